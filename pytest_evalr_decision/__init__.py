@@ -1,0 +1,1 @@
+"""Regression-test LLM output with a recorded, calibrated decision-model judge."""

@@ -1,0 +1,1 @@
+"""What a test calls to pass or fail on a judgement."""

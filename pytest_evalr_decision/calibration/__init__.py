@@ -1,0 +1,1 @@
+"""Agreement with people's labels: measuring it, and fitting thresholds to it."""

@@ -1,0 +1,1 @@
+"""Verdicts, fields, questions and answers. Needs only pydantic."""

@@ -1,0 +1,1 @@
+"""The evaluators: decision models, language models, and one behind the other."""

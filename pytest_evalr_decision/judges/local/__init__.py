@@ -1,0 +1,1 @@
+"""A keyless decision model on transformers."""

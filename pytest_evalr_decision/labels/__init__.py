@@ -1,0 +1,1 @@
+"""Labelled examples, and the files that people keep them in."""
