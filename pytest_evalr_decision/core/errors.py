@@ -1,0 +1,53 @@
+"""The errors that users meet. Each message names the cause and the cure."""
+
+
+class EvalrError(Exception):
+    """The base of this package's errors. Under pytest they are shown without a traceback through the plugin."""
+
+
+class UnsupportedField(EvalrError, TypeError):
+    """A verdict type has a field that cannot be judged."""
+
+
+class InvalidInput(EvalrError, ValueError):
+    """What was given to judge is empty, too long or of the wrong type."""
+
+
+class InvalidUse(EvalrError, ValueError):
+    """A setting or an assertion makes no sense, whatever the model answers."""
+
+
+class InvalidLabels(EvalrError, ValueError):
+    """Labelled examples cannot be read."""
+
+
+class CalibrationError(EvalrError):
+    """No thresholds could be fitted."""
+
+
+class HandOff(EvalrError):
+    """An evaluator declines to give a verdict, so that another may."""
+
+
+class NotJudged(EvalrError):
+    """A judgement was not made. The test that wanted it fails, even if it catches this."""
+
+
+class MissingRecording(NotJudged):
+    """The cassette has no answer for this input and these questions."""
+
+
+class ServiceError(NotJudged):
+    """The model could not be asked."""
+
+
+class InvalidAnswer(NotJudged):
+    """The answers do not fit the questions, or the verdict type rejects them."""
+
+
+class BrokenFile(NotJudged):
+    """A cassette or a thresholds file cannot be read or written."""
+
+
+class StaleThresholds(NotJudged):
+    """The committed thresholds were fitted on another judge than this one."""

@@ -1,0 +1,220 @@
+"""What a run did, as plain data. Records ride on pytest's test reports, and every report is drawn from them.
+
+They hold only strings, numbers, booleans, `None`, lists and dicts with string keys. Text in them is already redacted,
+but is otherwise the users' own. A value that holds several options is a list.
+"""
+
+from typing import Any, Literal, NotRequired, Protocol, TypeAlias, TypedDict
+
+Outcome: TypeAlias = Literal["passed", "wrong", "unsure"]
+
+
+class FieldSetup(TypedDict):
+    name: str
+    kind: str
+    """`yes_no`, `choice`, `rubric`, `options` or `number`."""
+    question: str | None
+    options: list[Any]
+    yes_threshold: float | None
+    bar: float | None
+
+
+class JudgeRecord(TypedDict):
+    """A judge. Each process that builds it says so, so there may be several alike."""
+
+    kind: Literal["judge"]
+    judge: str
+    """Its name, by which the other records refer to it. Judges that differ may share a name."""
+    version: str
+    model: str
+    fallback: str | None
+    labels: str | None
+    calibrated: bool
+    input_fields: list[str] | None
+    fields: list[FieldSetup]
+
+
+class Answer(TypedDict):
+    """One field of a judgement."""
+
+    name: str
+    value: Any
+    confidence: float | None
+    bar: float | None
+    probabilities: list[list[Any]]
+    """`[value, probability]` pairs, likeliest first, five at most."""
+
+
+class JudgementRecord(TypedDict):
+    """One call for a recorded answer. A hand-off makes two with one key: the judge's, then its fallback's."""
+
+    kind: Literal["judgement"]
+    test: NotRequired[str]
+    judge: str
+    key: str
+    """Stands for the questions and the input. A judgement that is used twice is logged twice."""
+    source: Literal["replayed", "recorded", "live", "missing", "failed"]
+    model: NotRequired[str | None]
+    """The model that answered."""
+    fallback: NotRequired[bool]
+    cost: NotRequired[float]
+    """What this run paid for it, in US dollars. Absent when replayed or unknown."""
+    cause: NotRequired[str]
+    """When missing or failed: one line that is the same for every judgement with the same cause."""
+    labelled: NotRequired[bool]
+    """The input is a row of the judge's labels."""
+    text: NotRequired[str]
+    """This and the rest are present only when a report file or a label queue was asked for."""
+    answers: NotRequired[list[Answer]]
+    input: NotRequired[Any]
+    """The input as a labels file would hold it: an object of the `inputs=` fields, text, or a conversation."""
+
+
+class FieldCheck(TypedDict):
+    name: str
+    expected: str
+    """As a message shows it: `True`, `at_least(4)`. For a labelled row, the label."""
+    actual: str
+    probability: float | None
+    """Of what was expected; for a labelled row, the judge's confidence in its own answer."""
+    bar: float | None
+    outcome: Outcome
+
+
+class CheckRecord(TypedDict):
+    """A verdict held against what a test, a case or a label expects."""
+
+    kind: Literal["check"]
+    test: NotRequired[str]
+    judge: str
+    key: str
+    """The judgement's key."""
+    by: Literal["assertion", "case", "label"]
+    case: NotRequired[str]
+    """The case id, or the labelled row's place: `labels.csv:12`."""
+    outcome: Outcome
+    fields: list[FieldCheck]
+
+
+class Condition(TypedDict):
+    """One thing that a gate requires."""
+
+    field: str | None
+    name: str
+    """`agreement`, `coverage`, `commonest label` (which must be beaten), `kappa`, `pass rate` or `judged`."""
+    required: float
+    actual: float | None
+    passed: bool
+
+
+class FieldResult(TypedDict):
+    """One field's agreement with the labels."""
+
+    name: str
+    metrics: dict[str, Any]
+    """`FieldMetrics` by name, with `interval` as a list and `confusion` as `[label, answer, count]` lists."""
+    target: float
+    bar: float | None
+    rows: NotRequired[list[list[Any]]]
+    """For a report file: `[label, answer, confidence, probability of yes]` for each answered row, sure or not."""
+
+
+class Part(TypedDict):
+    """What the decision model or its fallback did by itself."""
+
+    name: Literal["decision model", "fallback"]
+    rows: int
+    agreement: dict[str, float | None]
+
+
+class BaselineResult(TypedDict):
+    shared: int
+    broken: list[str]
+    fixed: list[str]
+    added: list[str]
+    removed: list[str]
+    p_value: float
+    regressed: bool
+
+
+class GateRecord(TypedDict):
+    kind: Literal["gate"]
+    test: NotRequired[str]
+    judge: str
+    gate: Literal["agreement", "pass rate", "minimum agreement"]
+    """The last is `--evalr-min-agreement`: it belongs to the run, not to a test."""
+    rows: int
+    held_out: bool
+    passed: bool
+    conditions: list[Condition]
+    fields: list[FieldResult]
+    parts: list[Part]
+    """Empty without a fallback."""
+    hand_off_rate: float | None
+    baseline: BaselineResult | None
+    message: str
+    """The failure as the test shows it. For a pass, what is still worth knowing, or nothing."""
+
+
+class FittedField(TypedDict):
+    name: str
+    yes_threshold: float | None
+    bar: float | None
+    agreement_before: float | None
+    agreement_after: float | None
+    coverage_before: float | None
+    coverage_after: float | None
+
+
+class CalibrationRecord(TypedDict):
+    """A fit, with its figures on the held-out rows."""
+
+    kind: Literal["calibration"]
+    test: NotRequired[str]
+    judge: str
+    path: str
+    changed: bool
+    fitted_rows: int
+    held_out_rows: int
+    fields: list[FittedField]
+
+
+class MovedRecord(TypedDict):
+    """A fresh answer beside the recorded one."""
+
+    kind: Literal["moved"]
+    test: NotRequired[str]
+    judge: str
+    key: str
+    excerpt: str
+    models: list[str | None]
+    """The model that answered before, and now."""
+    flipped: list[list[str]]
+    """`[field, before, now]`, as a message shows them."""
+    shift: float
+    """The largest change in any probability."""
+    shifted: str | None
+    """The field that has it."""
+
+
+class NoteRecord(TypedDict):
+    """Something to tell the user once, however often it is logged."""
+
+    kind: Literal["note"]
+    test: NotRequired[str]
+    text: str
+    fails_run: bool
+
+
+Record: TypeAlias = (
+    JudgeRecord | JudgementRecord | CheckRecord | GateRecord | CalibrationRecord | MovedRecord | NoteRecord
+)
+
+
+class Log(Protocol):
+    """Where records go during a pytest run."""
+
+    detailed: bool
+    """Whether a report file or a label queue was asked for."""
+
+    def add(self, record: Record) -> None: ...

@@ -1,0 +1,101 @@
+"""A verdict type as a tree of nested models and leaf fields."""
+
+import dataclasses
+import inspect
+import typing
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel, RootModel
+from pydantic.fields import FieldInfo
+
+from .errors import UnsupportedField
+from .fields import VerdictField
+from .leaves import leaf
+
+MAX_NESTING = 16
+
+
+class Member(NamedTuple):
+    """A field of a model: a leaf, or a nested model."""
+
+    info: FieldInfo
+    node: "VerdictField | Group"
+
+
+class Group(NamedTuple):
+    """A verdict type, or a model nested in one."""
+
+    title: str
+    doc: str | None
+    members: dict[str, Member]
+
+    def leaves(self) -> Iterator[VerdictField]:
+        for _, node in self.members.values():
+            yield from node.leaves() if isinstance(node, Group) else (node,)
+
+    def unfillable(self) -> list[VerdictField]:
+        """The leaves that a decision model cannot fill and that no default covers."""
+        found: list[VerdictField] = []
+        for info, node in self.members.values():
+            if info.is_required():
+                found += node.unfillable() if isinstance(node, Group) else [] if node.asked else [node]
+        return found
+
+
+@lru_cache(maxsize=256)
+def structure(verdict_type: type[BaseModel]) -> Group:
+    """The tree of a verdict type."""
+    if not (isinstance(verdict_type, type) and issubclass(verdict_type, BaseModel)):
+        raise UnsupportedField(f"A verdict type is a Pydantic model class, not {verdict_type!r}.")
+    verdict_type.model_rebuild()
+    return _group(verdict_type, verdict_type.model_fields, (), (), (verdict_type,))
+
+
+@lru_cache(maxsize=256)
+def verdict_fields(verdict_type: type[BaseModel]) -> dict[str, VerdictField]:
+    """Every leaf of a verdict type in order, by its dotted Python name."""
+    return {field.name: field for field in structure(verdict_type).leaves()}
+
+
+def _group(
+    cls: Any, infos: dict[str, FieldInfo], path: tuple[str, ...], context: tuple[str, ...], inside: tuple[Any, ...]
+) -> Group:
+    if len(path) > MAX_NESTING:
+        raise UnsupportedField(f"`{'.'.join(path)}` is nested more than {MAX_NESTING} models deep: flatten the type.")
+    title = getattr(cls, "model_config", {}).get("title") or cls.__name__
+    doc = inspect.cleandoc(cls.__doc__ or "") or None
+    if doc and dataclasses.is_dataclass(cls) and doc.startswith(f"{title}("):
+        doc = None  # The signature that `dataclass` writes in place of a docstring.
+    if path and doc:
+        context = (*context, f"{title}: {doc}")
+    members = {}
+    for name, info in infos.items():
+        here = (*path, name)
+        nested = None if info.annotation in inside else _infos(info.annotation)
+        if nested:
+            described = (f"{'.'.join(here)}: {info.description}",) if info.description else ()
+            group = _group(info.annotation, nested, here, context + described, (*inside, info.annotation))
+            if not info.is_required() and group.unfillable():
+                for field in group.leaves():
+                    field.asked = False
+            members[name] = Member(info, group)
+        else:
+            members[name] = Member(info, leaf(here, info, context))
+    return Group(title, doc, members)
+
+
+def _infos(cls: Any) -> dict[str, FieldInfo] | None:
+    """The fields of a model, a dataclass or a typed dict."""
+    if not isinstance(cls, type) or issubclass(cls, RootModel):
+        return None
+    if hasattr(cls, "__pydantic_fields__"):
+        return dict(cls.__pydantic_fields__)
+    if dataclasses.is_dataclass(cls):
+        hints: dict[str, Any] = typing.get_type_hints(cls, include_extras=True)
+        return {f.name: FieldInfo.from_annotated_attribute(hints[f.name], f) for f in dataclasses.fields(cls)}
+    if hasattr(cls, "__required_keys__"):
+        hints = typing.get_type_hints(cls, include_extras=True)
+        return {name: FieldInfo.from_annotation(hint) for name, hint in hints.items()}
+    return None

@@ -1,0 +1,60 @@
+"""Small helpers for hashing and for showing users' text."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterable
+
+# Control characters other than tab and newline, bidirectional overrides, and lone surrogates.
+_UNPRINTABLE = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+
+compact_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode
+
+
+def digest(text: str, length: int = 12) -> str:
+    """The first hex digits of the text's SHA-256."""
+    return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:length]
+
+
+def printable(text: str) -> str:
+    """The text with everything that a terminal would obey spelt out as an escape."""
+    return re.sub(_UNPRINTABLE, lambda match: ascii(match[0])[1:-1], text)
+
+
+def excerpt(text: str, length: int = 70) -> str:
+    """The start of the text on one printable line."""
+    line = " ".join(text[: 8 * length].split())
+    return printable(line if len(line) <= length else f"{line[: length - 3]}...")
+
+
+def quoted(text: str, length: int = 2000) -> list[str]:
+    """The text as printable lines behind a margin, with its middle left out when it is long."""
+    if len(text) > length:
+        text = f"{text[: length // 2]}\n[... {len(text) - length:,} characters not shown ...]\n{text[-length // 2 :]}"
+    return [f"  | {line}".rstrip() for line in printable(text).split("\n")]
+
+
+def counted(count: int, noun: str) -> str:
+    """`1 row`, `2 rows`."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(items: Iterable[object], most: int = 12) -> str:
+    """The first few items, separated by commas."""
+    names = [printable(str(item)) for item in items]
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def nearest(word: str, choices: Iterable[str]) -> str | None:
+    """The choice that the word most looks like, if any does."""
+    import difflib
+
+    folded = {choice.casefold(): choice for choice in choices}
+    matches = difflib.get_close_matches(word[:200].casefold(), folded, n=1)
+    return folded[matches[0]] if matches else None
+
+
+def suggestion(word: object, choices: Iterable[object]) -> str:
+    """A sentence that proposes the nearest choice, or nothing."""
+    match = nearest(str(word), map(str, choices))
+    return f" Did you mean {match!r}?" if match else ""
