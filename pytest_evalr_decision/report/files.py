@@ -1,0 +1,28 @@
+"""Report files, chosen by their extension."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from pytest_evalr_decision.core.files import replace_file
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from pytest_evalr_decision.report.run import Run
+
+# Imported on use: this module is loaded to check the options, and the page needs Jinja.
+_WRITERS = {".html": "page", ".md": "markdown", ".json": "document"}
+
+REPORT_SUFFIXES = tuple(_WRITERS)
+
+
+def write_report(path: Path, run: Run) -> None:
+    """Write the report that the path's extension names, making its folder if need be."""
+    writer = _WRITERS.get(path.suffix.lower())
+    if writer is None:
+        raise ValueError(f"The name of a report must end in one of {', '.join(REPORT_SUFFIXES)}: {path}")
+    text: str = import_module(f"{__package__}.{writer}").render(run)
+    # A lone surrogate can only be inside a JSON string by now, where this spells it as JSON does.
+    replace_file(path, text.encode("utf-8", "backslashreplace"))

@@ -1,0 +1,153 @@
+"""The phrases that every report shares. They hold users' text as it is: each report escapes it in its own way."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from pytest_evalr_decision.core.text import counted
+
+if TYPE_CHECKING:
+    from pytest_evalr_decision.core.records import (
+        BaselineResult,
+        Condition,
+        FieldCheck,
+        FittedField,
+        GateRecord,
+        MovedRecord,
+        Part,
+    )
+    from pytest_evalr_decision.report.run import JudgeSummary, Run
+
+
+def percent(share: float | None, digits: int = 1) -> str:
+    """`92.3%`, `90%`, or `n/a`."""
+    return "n/a" if share is None else f"{round(100 * share, digits):g}%"
+
+
+def number(value: float | None, digits: int = 2) -> str:
+    """`0.70`, or `n/a`."""
+    return "n/a" if value is None else f"{value:.{digits}f}"
+
+
+def threshold(value: float | None) -> str:
+    """A bar or a yes threshold with all its digits: `0.70`, `0.9985`."""
+    return number(value) if value is None or round(value, 2) == value else f"{value:.6g}"
+
+
+def money(dollars: float) -> str:
+    """`$1.20`, or two significant digits of less."""
+    digits = next((digits for digits in range(2, 9) if dollars >= 10 ** (1 - digits)), 2 if dollars == 0 else 9)
+    return f"${dollars:,.{digits}f}"
+
+
+def headline(run: Run) -> str:
+    """The result of the whole run, in a word."""
+    if run.exit_status == 0:
+        return "Passed"
+    return {1: "Failed", 2: "Interrupted", 5: "No tests ran"}.get(run.exit_status, "Error")
+
+
+def models(judge: JudgeSummary) -> str:
+    """The models that answered, or else those that would have been asked."""
+    names = judge.models or sorted({setup["model"] for setup in judge.setups})
+    return ", ".join([*names, *(f"fallback {name}" for name in judge.fallback_models)])
+
+
+def cost(judge: JudgeSummary) -> str:
+    """What this run paid for the judge."""
+    if judge.cost is not None:
+        return money(judge.cost)
+    return "unknown" if judge.sources["recorded"] or judge.sources["live"] else "$0"
+
+
+def gate_rows(gate: GateRecord) -> str:
+    """`62 held-out rows`."""
+    if gate["gate"] == "pass rate":
+        return counted(gate["rows"], "output")
+    return counted(gate["rows"], "held-out row" if gate["held_out"] else "labelled row")
+
+
+def gate_place(gate: GateRecord) -> str:
+    """The test or the option that a gate belongs to."""
+    return "--evalr-min-agreement" if gate["gate"] == "minimum agreement" else gate.get("test", "outside a test")
+
+
+def figures(condition: Condition) -> tuple[str, str]:
+    """The actual and the required figure, with enough digits to tell them apart."""
+    actual, required = condition["actual"], condition["required"]
+    if condition["name"] == "judged" and required > 1:
+        return number(actual, 0), number(required, 0)
+    show, least = (number, 2) if condition["name"] == "kappa" else (percent, 1)
+    digits = next((d for d in range(least, 5) if show(actual, d) != show(required, d)), least)
+    above = "over " if condition["name"] == "commonest label" else ""
+    return show(actual, digits), above + show(required, digits)
+
+
+def condition_name(condition: Condition) -> str:
+    return "agreement against the commonest label" if condition["name"] == "commonest label" else condition["name"]
+
+
+def condition_phrase(condition: Condition) -> str:
+    """`agreement 85% (needs 90%)`."""
+    actual, required = figures(condition)
+    if condition["name"] == "commonest label":
+        beats = "beats" if condition["passed"] else "does not beat"
+        return f"{beats} the commonest label ({required.removeprefix('over ')})"
+    return f"{condition['name']} {actual} ({'needs' if condition['passed'] else 'FAILS, needs'} {required})"
+
+
+def part_phrase(part: Part) -> str:
+    """What the decision model or its fallback did by itself."""
+    shares = ", ".join(f"{field} {percent(share)}" for field, share in part["agreement"].items())
+    return f"{part['name']} on {counted(part['rows'], 'row')}" + (f": {shares}" if shares and part["rows"] else "")
+
+
+def baseline_phrase(baseline: BaselineResult) -> str:
+    """The change from the baseline."""
+    broken, fixed, added, removed = baseline["broken"], baseline["fixed"], baseline["added"], baseline["removed"]
+    shared = counted(baseline["shared"], "shared row")
+    if broken or fixed:
+        change = f"{len(broken):,} broken and {len(fixed):,} fixed of {shared}"
+        if broken:
+            change += (
+                f", {'a regression' if baseline['regressed'] else 'within chance'} (p = {baseline['p_value']:.2g})"
+            )
+    else:
+        change = f"no change in {shared}" if baseline["shared"] else "no row in common with this run"
+    others = [f"{len(rows):,} {name}" for name, rows in (("added", added), ("removed", removed)) if rows]
+    return "; ".join([change, *others])
+
+
+def fitted_thresholds(field: FittedField) -> str:
+    """`yes from 0.55, bar 0.80`."""
+    pairs = (("yes from", field["yes_threshold"]), ("bar", field["bar"]))
+    return ", ".join(f"{name} {threshold(value)}" for name, value in pairs if value is not None) or "no bar"
+
+
+def against_bar(field: FieldCheck) -> str:
+    """`0.72, bar 0.70`, with enough digits to tell them apart."""
+    probability, bar = field["probability"], field["bar"]
+    if probability is None or bar is None:
+        return "" if probability is None else number(probability)
+    digits = next((d for d in range(2, 7) if round(probability, d) != round(bar, d)), 2)
+    return f"{number(probability, digits)}, bar {threshold(bar)}"
+
+
+def cause_phrase(source: str, count: int) -> str:
+    """`3 judgements missing`."""
+    return f"{counted(count, 'judgement')} {source}"
+
+
+def movement(judge: JudgeSummary) -> str:
+    """What moved when the judge was asked again."""
+    compared = counted(judge.compared, "answer")
+    if not (judge.flipped or judge.shifted):
+        return f"nothing moved in {compared} asked again"
+    return f"{len(judge.flipped):,} flipped and {len(judge.shifted):,} shifted of {compared} asked again"
+
+
+def move_phrase(moved: MovedRecord) -> str:
+    """`polite True -> False`, or `polite by 0.12`."""
+    if moved["flipped"]:
+        return ", ".join(f"{field} {before} -> {now}" for field, before, now in moved["flipped"])
+    return f"{moved['shifted'] or 'a probability'} by {number(moved['shift'])}"
