@@ -1,1 +1,1 @@
-"""A keyless decision model on transformers."""
+"""A decision model that runs on this machine: `local:<Hugging Face id or folder>`."""

@@ -1,0 +1,80 @@
+"""Word a question so that the first token of the reply answers it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pydantic import JsonValue
+from pydantic_ai.models.decision import NoulQuestion
+
+from pytest_evalr_decision.judges.local.prose import describe, words
+
+LETTERS = "ABCDEFGHIJKLMNOP"
+"""The options of one prompt. Two rounds of sixteen cover the 255 options that a choice may have."""
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """A text for the model, and the replies whose probabilities are wanted."""
+
+    text: str
+    answers: tuple[str, ...]
+
+
+def yes_or_no(material: str, question: NoulQuestion) -> Prompt:
+    """Ask a yes-or-no question, or whether one option of a list applies."""
+    parts = _parts(question.instructions)
+    option = parts.pop("option", None)
+    asked = parts.pop("question", None)
+    field = parts.pop("field", None)
+    lines = []
+    if question.criteria is not None:
+        meanings = {"Yes": question.criteria.true, "No": question.criteria.false}
+        lines = [f"{answer} means: {_sentence(describe(meaning))}" for answer, meaning in meanings.items() if meaning]
+    if option is not None:
+        asked = f'{_sentence(asked or f"Consider the {_name(field)}")} Does "{words(option)}" apply?'
+    elif asked is None:
+        asked = f'Does "{_name(field)}" apply?' if field else "Is that so?"
+    lines.append(f"{_sentence(asked)} Answer yes or no.")
+    return Prompt(_assemble(parts, material, lines), ("yes", "no"))
+
+
+def pick_one(material: str, instructions: JsonValue, options: Sequence[str]) -> Prompt:
+    """Ask for the letter of one of at most sixteen options."""
+    parts = _parts(instructions)
+    field = parts.pop("field", None)
+    asked = parts.pop("question", f"What is the {_name(field)}?" if field else "Which of these applies?")
+    letters = tuple(LETTERS[: len(options)])
+    lines = [
+        _sentence(asked),
+        "Options:",
+        *(f"({letter}) {option}" for letter, option in zip(letters, options, strict=True)),
+        "Answer with the letter of the best option.",
+    ]
+    return Prompt(_assemble(parts, material, lines), letters)
+
+
+def option_text(label: str, description: JsonValue) -> str:
+    """How an option of a choice reads in a prompt."""
+    return f"{words(label)}: {describe(description)}" if description else words(label)
+
+
+def _parts(instructions: JsonValue) -> dict[str, str]:
+    if isinstance(instructions, dict):
+        return {name: describe(part) for name, part in instructions.items() if part not in (None, "", [])}
+    return {"question": describe(instructions)} if instructions else {}
+
+
+def _assemble(framing: dict[str, str], material: str, question: list[str]) -> str:
+    """The framing (background, goal, context), then the material, and the question last, next to its answer."""
+    general_first = sorted(framing, key=lambda name: (name != "background", name != "goal"))
+    blocks = [" ".join(_sentence(framing[name]) for name in general_first), material, "\n".join(question)]
+    return "\n\n".join(block for block in blocks if block)
+
+
+def _name(field: str | None) -> str:
+    return words(field.replace(".", " ")) if field else "text"
+
+
+def _sentence(text: str) -> str:
+    text = text.strip()
+    return text if text.endswith((".", "?", "!", ":")) else f"{text}."
