@@ -1,40 +1,76 @@
-"""Choose the thresholds that keep the most rows while agreement reaches a target."""
+"""Choose the thresholds that keep the most rows while agreement on them reaches a target, on new data too.
 
-from collections.abc import Sequence
+An answer is yes when its probability is at or above the yes threshold, and a row is kept when the probability of its
+answer is at or above the bar. docs/calibration.md explains the rule, and benchmarks/calibration.py measures it.
+"""
+
+import math
+from bisect import bisect_left
+from collections.abc import Sequence, Sized
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import betaincinv  # type: ignore[import-untyped, unused-ignore]
 
+from . import candidates
+from .candidates import Candidates, Counts, Floats, Search
+
+_WIDENING = 0.6
+"""The share of the risk at which a fit is widened. It is under 1 because the widest of many tries is a lucky one."""
+_RANKED = 2.0
+"""The multiple of the risk at which the safest candidate is accepted from a judge whose confidence ranks its rows."""
+_RANKING_Z = 2.5
+"""By how many standard errors the kept rows must beat the rest to show that."""
+_MOST_ROWS = 10**7
+
 
 @dataclass(frozen=True)
 class Rule:
+    """What a fit must reach, and where it may look."""
+
     target: float
     assurance: float | None
+    """The share of fits that should reach the target on new data. With `None`, the fitting rows are enough."""
     min_coverage: float
     grid: tuple[float, ...]
     refine: bool
+    """Whether the uncalibrated thresholds and values between grid points are candidates too."""
 
 
 class Fit(NamedTuple):
+    """A field's thresholds. `None` is no yes threshold, for a choice or a rating, or no bar."""
+
     yes_threshold: float | None
     bar: float | None
 
 
 class Shortfall(NamedTuple):
+    """Why no thresholds reach the target at the minimum coverage, and what would."""
+
     rows: int
     agreement: float
+    """The best seen on the fitting rows at the minimum coverage or more."""
     coverage: float
+    """The coverage that goes with `agreement`."""
     reachable_target: float | None
+    """The highest target, in hundredths, at which the same fit succeeds."""
     reachable_coverage: float | None
+    """The highest minimum coverage, in hundredths, at which the same fit succeeds."""
     rows_needed: int | None
+    """About how many fitting rows like these would do, or `None` when more would not help."""
+    beats_commonest: bool = True
+    """False when, whatever the target, no thresholds do better than always giving the commonest label."""
 
 
 def fit_yes_no(
     p_yes: Sequence[float], labels: Sequence[bool], rule: Rule, *, yes_threshold: float, bar: float | None
 ) -> Fit | Shortfall:
-    return fit_options([[p] for p in p_yes], [[y] for y in labels], rule, yes_threshold=yes_threshold, bar=bar)
+    """Fit a yes-or-no field. `yes_threshold` and `bar` are the judge's uncalibrated ones, which win ties."""
+    if not _count(p_yes, labels):
+        return _NO_ROWS
+    search = _search(rule, yes_threshold, bar)
+    return _fit(candidates.for_yes_no(p_yes, labels, search), rule, search)
 
 
 def fit_options(
@@ -45,23 +81,136 @@ def fit_options(
     yes_threshold: float,
     bar: float | None,
 ) -> Fit | Shortfall:
-    p, y = np.array(p_yes), np.array(labels)
-    t = min(rule.grid, key=lambda t: (-((p >= t) == y).all(1).sum(), abs(t - yes_threshold)))
-    confidence = np.where(p >= t, p, (1 - p).round(12)).prod(1).round(12)
-    found = fit_bar(confidence.tolist(), ((p >= t) == y).all(1).tolist(), rule, bar=bar)
-    return Fit(t, found.bar) if isinstance(found, Fit) else found
+    """Fit a list field. A row is right when every option is, and its confidence is the product of theirs."""
+    if not _count(p_yes, labels):
+        return _NO_ROWS
+    search = _search(rule, yes_threshold, bar)
+    return _fit(candidates.for_options(p_yes, labels, search), rule, search)
 
 
 def fit_bar(confidence: Sequence[float], correct: Sequence[bool], rule: Rule, *, bar: float | None) -> Fit | Shortfall:
-    bars = np.array([0.0, *rule.grid])
-    keeps = np.array(confidence)[:, None] >= bars
-    kept, right = keeps.sum(0), keeps[np.array(correct)].sum(0)
-    seen = right / np.maximum(kept, 1)
-    bound = seen if rule.assurance is None else np.nan_to_num(betaincinv(right, kept - right + 1, 1 - rule.assurance))
-    enough = kept / len(correct) >= rule.min_coverage
-    passing = np.flatnonzero(enough & (bound >= rule.target))
-    if len(passing):
-        return Fit(None, float(bars[min(passing, key=lambda i: (-kept[i], abs(bars[i] - (bar or 0))))]) or None)
-    best = np.argmax(seen * enough)
-    reachable = int(bound[enough].max() * 100) / 100
-    return Shortfall(len(correct), float(seen[best]), int(kept[best]) / len(correct), reachable or None, None, None)
+    """Fit a choice or a rating, which has a bar and no yes threshold."""
+    if not _count(confidence, correct):
+        return _NO_ROWS
+    search = _search(rule, 0.0, bar)
+    found = _fit(candidates.for_bar(confidence, correct, search), rule, search)
+    return Fit(None, found.bar) if isinstance(found, Fit) else found
+
+
+_NO_ROWS = Shortfall(0, 0.0, 0.0, None, None, None)
+
+
+class _Evidence(NamedTuple):
+    """The highest target that each candidate of a pool vouches for."""
+
+    pool: Counts
+    widening: Floats
+    """As the widest of all that pass."""
+    supported: Floats
+    """As the safest of the pool."""
+
+
+def _count(answers: Sized, labels: Sized) -> int:
+    if len(answers) != len(labels):
+        raise ValueError(f"{len(answers)} answers do not match {len(labels)} labels")
+    return len(labels)
+
+
+def _search(rule: Rule, yes_threshold: float, bar: float | None) -> Search:
+    return Search(rule.grid, rule.refine, yes_threshold, bar or 0.0, cautious=rule.assurance is not None)
+
+
+def _fit(table: Candidates, rule: Rule, search: Search) -> Fit | Shortfall:
+    tried = []
+    for pool in table.pools:
+        evidence = _weigh(table, pool, rule.assurance)
+        enough = table.kept[pool] / table.rows >= rule.min_coverage
+        if (wide := enough & (evidence.widening >= rule.target)).any():
+            winners = pool[wide & (table.kept[pool] == table.kept[pool][wide].max())]
+        elif (safe := enough & (evidence.supported >= rule.target)).any():
+            winners = pool[safe & (evidence.supported == evidence.supported[safe].max())]
+        else:
+            tried.append(evidence)
+            continue
+        return _plainest(table, winners, search)
+    return _shortfall(table, tried, rule)
+
+
+def _weigh(table: Candidates, pool: Counts, assurance: float | None) -> _Evidence:
+    if assurance is None:
+        seen = table.right[pool] / table.kept[pool]
+        return _Evidence(pool, seen, seen)
+    # Many candidates have the same counts, and a bound is slow to compute.
+    counts, inverse = np.unique(table.kept[pool] * (table.rows + 1) + table.right[pool], return_inverse=True)
+    kept, right = np.divmod(counts.astype(float), table.rows + 1)
+    risk = 1 - assurance
+
+    overall = table.right.max() / table.rows
+    spread = np.sqrt(overall * (1 - overall) * (1 / kept - 1 / table.rows))
+    ranked = right / kept - overall > _RANKING_Z * spread
+    supported = _lower_bound(right, kept, np.where(ranked, max(risk, min(_RANKED * risk, 0.5)), risk))
+    # However well it ranks, no judge is credited with more than a faultless one would have shown on so few rows.
+    supported = np.minimum(supported, risk ** (1 / kept))
+    return _Evidence(pool, _lower_bound(right, kept, _WIDENING * risk)[inverse], supported[inverse])
+
+
+def _lower_bound(right: Floats, kept: Floats, risk: float | Floats) -> Floats:
+    """The one-sided Clopper-Pearson bound on agreement."""
+    return np.where(right > 0, betaincinv(right, kept - right + 1, risk), 0.0)
+
+
+def _plainest(table: Candidates, winners: Counts, search: Search) -> Fit:
+    """Of all that keep a winner's rows: the best agreement, then on the grid, then nearest the uncalibrated."""
+    winners = winners[table.right[winners] == table.right[winners].max()]
+    same = np.flatnonzero(np.isin(table.subset, table.subset[winners]))
+    threshold, bar = table.yes_threshold[same], table.bar[same]
+    on_grid = np.isin(threshold, [search.yes_threshold, *search.grid]) & np.isin(bar, [0, search.bar, *search.grid])
+    distance = (abs(threshold - search.yes_threshold) + abs(bar - search.bar)).round(12)
+    best = np.lexsort((bar, threshold, distance, ~on_grid, -table.right[same]))[0]
+    return Fit(float(threshold[best]), float(bar[best]) or None)
+
+
+def _shortfall(table: Candidates, tried: list[_Evidence], rule: Rule) -> Shortfall:
+    pool = np.concatenate([evidence.pool for evidence in tried])
+    supported = np.concatenate([evidence.supported for evidence in tried])
+    coverage = table.kept / table.rows
+    enough = coverage[pool] >= rule.min_coverage
+    useful = pool[enough]
+    shown = useful if len(useful) else np.flatnonzero((coverage >= rule.min_coverage) & (coverage > 0))
+    agreement, its_coverage = _best(table.right[shown] / table.kept[shown], coverage[shown])
+    return Shortfall(
+        rows=table.rows,
+        agreement=agreement,
+        coverage=its_coverage,
+        reachable_target=_hundredths(supported[enough]),
+        reachable_coverage=_hundredths(coverage[pool][supported >= rule.target]),
+        rows_needed=_rows_needed(table.right[useful] / table.kept[useful], coverage[useful], table.rows, rule),
+        beats_commonest=len(useful) > 0,
+    )
+
+
+def _best(agreement: Floats, coverage: Floats) -> tuple[float, float]:
+    return float(agreement.max()), float(coverage[agreement == agreement.max()].max())
+
+
+def _hundredths(values: Floats) -> float | None:
+    """The greatest value, rounded down to hundredths, unless that is nothing."""
+    greatest = float(values.max(initial=0))
+    nearest = round(greatest * 100)
+    return (nearest - (nearest / 100 > greatest)) / 100 or None
+
+
+def _rows_needed(agreement: Floats, coverage: Floats, rows: int, rule: Rule) -> int | None:
+    """How many rows it would take for one of the candidates to pass, if their agreement and coverage held."""
+    promising = agreement > rule.target
+    if rule.assurance is None or not promising.any():
+        return None
+    risk = 1 - rule.assurance
+    best = np.argmax(np.where(promising, (agreement - rule.target) ** 2 * coverage, 0))
+
+    def passes(total: int) -> bool:
+        kept = np.array(float(math.floor(total * coverage[best])))
+        return bool(_lower_bound(agreement[best] * kept, kept, risk) >= rule.target)
+
+    needed = bisect_left(range(_MOST_ROWS), True, lo=min(rows + 1, _MOST_ROWS), key=passes)
+    return needed if needed < _MOST_ROWS else None

@@ -19,7 +19,7 @@ _MOST_ROWS = 10**9
 
 @dataclass(frozen=True)
 class FieldMetrics:
-    """One field's figures, on the sure rows unless noted. A figure is `None` where it is undefined or does not apply."""
+    """One field's figures, on the sure rows unless noted. A figure is `None` if undefined or not of this kind."""
 
     field: str
     n: int

@@ -1,0 +1,217 @@
+"""The thresholds that a fit can choose from, and what each does to the fitting rows."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit  # type: ignore[import-untyped, unused-ignore]
+
+Floats = NDArray[np.float64]
+Counts = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+
+_DIGITS = 12
+"""Confidences are rounded to this many decimals."""
+_STEPS = 100
+"""The search between grid points moves by about one row in this many."""
+_EVERY_ROW = -1
+_SET_ASIDE = 0.8
+"""A fit that is sure of one answer only must be unsure of this share of the rows labelled otherwise."""
+
+
+class Search(NamedTuple):
+    """Where to look for thresholds."""
+
+    grid: tuple[float, ...]
+    refine: bool
+    yes_threshold: float
+    bar: float
+    cautious: bool
+    """Whether to follow one path from the surest rows down. The best of every pair flatters the fitting rows."""
+
+
+class Candidates(NamedTuple):
+    """Parallel arrays, with an entry for each pair of a yes threshold and a bar (0 for none)."""
+
+    rows: int
+    yes_threshold: Floats
+    bar: Floats
+    kept: Counts
+    right: Counts
+    subset: Counts
+    """Equal for candidates that keep the same rows."""
+    pools: tuple[Counts, ...]
+    """The candidates to try, by index. A later pool is used only when no earlier one reaches the target."""
+
+
+def for_bar(confidence: Sequence[float], correct: Sequence[bool], search: Search) -> Candidates:
+    """The candidates for a field whose answers no threshold changes."""
+    values = np.asarray(confidence, dtype=float)
+    bars = _bars(values, search)
+    kept = _at_least(values, bars)
+    right = _at_least(values[np.asarray(correct, dtype=bool)], bars)
+    unused = np.full(len(bars), search.yes_threshold)
+    return Candidates(len(values), unused, bars, kept, right, kept, (np.flatnonzero(kept),))
+
+
+def for_yes_no(p_yes: Sequence[float], labels: Sequence[bool], search: Search) -> Candidates:
+    """The candidates for a yes-or-no field. Each says no to the lowest rows, and yes to the highest."""
+    p, y = np.asarray(p_yes, dtype=float), np.asarray(labels, dtype=bool)
+    order = np.lexsort((y, p))
+    p, y, n = p[order], y[order], len(p)
+    p_no = (1 - p).round(_DIGITS)
+    yeses = np.append(0, np.cumsum(y))
+    varied = 0 < yeses[n] < n
+
+    thresholds = np.array([_usual_threshold(search)])
+    if varied:
+        thresholds = _cuts(p, search, search.yes_threshold)
+        if search.refine:
+            thresholds = np.union1d(thresholds, _best_cuts(p[~y], p[y], p))
+    bars = _bars(np.append(p, p_no), search)
+    first_yes = np.searchsorted(p, thresholds)[:, None]
+    low = np.minimum(first_yes, _at_least(p_no, bars)).ravel()
+    high = np.maximum(first_yes, np.searchsorted(p, bars)).ravel()
+    threshold, bar = np.repeat(thresholds, len(bars)), np.tile(bars, len(thresholds))
+
+    kept = low + n - high
+    right = low - yeses[low] + yeses[n] - yeses[high]
+    kept_yes = yeses[low] + yeses[n] - yeses[high]
+    pools = _useful(n, kept, right, [(kept_yes, yeses[n]), (kept - kept_yes, n - yeses[n])])
+    if search.cautious:
+        expected = np.append(0, np.cumsum(_recalibrated(p, y, search.yes_threshold)))
+        errors = expected[low] + (n - high) - (expected[n] - expected[high])
+        as_it_was = (threshold == _usual_threshold(search)) & (bar == 0)
+        pools = tuple(np.union1d(_path(pool, kept, errors), pool[as_it_was[pool]]) for pool in pools)
+    return Candidates(n, threshold, bar, kept, right, np.where(low == high, _EVERY_ROW, low * n + high), pools)
+
+
+def for_options(p_yes: Sequence[Sequence[float]], labels: Sequence[Sequence[bool]], search: Search) -> Candidates:
+    """The candidates for a list field, whose options share one yes threshold."""
+    p, y = np.asarray(p_yes, dtype=float).T.copy(), np.asarray(labels, dtype=bool).T.copy()
+    n = p.shape[1]
+    p_no = (1 - p).round(_DIGITS)
+    # A row is right under the thresholds that are above its floor, up to its ceiling.
+    floor, ceiling = np.where(y, -1, p).max(axis=0, initial=-1), np.where(y, p, 2).min(axis=0, initial=2)
+    counts = Counter(map(tuple, labels))
+    commonest = sorted(counts, key=lambda label: (-counts[label], label))[:2]
+    has_label = [(y == np.array(label, dtype=bool)[:, None]).all(axis=0) for label in commonest]
+
+    columns = []
+    varied = len(counts) > 1
+    for threshold in _option_thresholds(floor, ceiling, search) if varied else [_usual_threshold(search)]:
+        confidence = np.where(p >= threshold, p, p_no).prod(axis=0).round(_DIGITS)
+        bars = _bars(confidence, search)
+        groups = (np.full(n, True), (floor < threshold) & (threshold <= ceiling), *has_label)
+        columns.append((np.full(len(bars), threshold), bars, *(_at_least(confidence[g], bars) for g in groups)))
+    thresholds, bar, kept, right, *kept_labels = (np.concatenate(column) for column in zip(*columns, strict=True))
+
+    pools = _useful(n, kept, right, [(k, counts[label]) for k, label in zip(kept_labels, commonest, strict=True)])
+    subset = np.where(kept == n, _EVERY_ROW, np.unique(thresholds, return_inverse=True)[1] * n + kept)
+    return Candidates(n, thresholds, bar, kept, right, subset, pools)
+
+
+def _option_thresholds(floor: Floats, ceiling: Floats, search: Search) -> list[float]:
+    """The yes thresholds to try on a list field. A cautious search adds to the usual one only a clearly better one."""
+    possible = floor < ceiling
+    floor, ceiling = floor[possible], ceiling[possible]
+    usual = _usual_threshold(search)
+    cuts = np.array([usual, *search.grid])
+    if search.refine:
+        cuts = np.append(cuts, _best_cuts(floor, ceiling, np.append(floor, ceiling).clip(0, 1)))
+    right = _at_least(ceiling, cuts) - _at_least(floor, cuts)
+    best = float(cuts[np.lexsort((cuts, abs(cuts - search.yes_threshold), ~np.isin(cuts, search.grid), -right))[0]])
+    if not search.cautious:
+        return sorted({usual, best, *search.grid})
+    was, now = ((floor < cut) & (cut <= ceiling) for cut in (usual, best))
+    return [usual, best] if now.sum() - was.sum() > 2 * np.sqrt((was != now).sum()) else [usual]
+
+
+def _usual_threshold(search: Search) -> float:
+    """The uncalibrated yes threshold, or the nearest that a user's own grid allows."""
+    if search.refine:
+        return search.yes_threshold
+    return min(search.grid, key=lambda cut: (round(abs(cut - search.yes_threshold), _DIGITS), cut))
+
+
+def _useful(n: int, kept: Counts, right: Counts, labels: list[tuple[Counts, int]]) -> tuple[Counts, ...]:
+    """The candidates that beat the commonest label, then those that at least are unsure of the other labels.
+
+    With a rare label, always giving the other one reaches most targets, and would pass every output for ever after.
+    `labels` has, for each common label, its number among the kept rows and among all rows.
+    """
+    if any(total == n for _, total in labels):
+        return (np.flatnonzero(kept),)
+    beats = right > np.max([count for count, _ in labels], axis=0)
+    screens = np.any([(n - total - (kept - count)) / (n - total) >= _SET_ASIDE for count, total in labels], axis=0)
+    return np.flatnonzero(beats), np.flatnonzero(screens & ~beats & (right > 0))
+
+
+def _path(pool: Counts, kept: Counts, errors: Floats) -> Counts:
+    """The candidates of a pool that no other surpasses by keeping as many rows at a lower expected error rate."""
+    rate = errors[pool] / kept[pool]
+    lowest = np.full(kept.max() + 1, np.inf)
+    np.minimum.at(lowest, kept[pool], rate)
+    lowest = np.minimum.accumulate(lowest[::-1])[::-1]
+    path: Counts = pool[rate <= lowest[kept[pool]] + 1e-12]
+    return path
+
+
+def _recalibrated(p: Floats, y: Mask, yes_threshold: float) -> Floats:
+    """Each row's chance of a yes label, by Platt scaling: two parameters, which learn how far the judge leans."""
+    margin = np.minimum(p, 1 - p)
+    edge = max(float(margin[margin > 0].min(initial=0.01)) / 2, 10.0**-_DIGITS)
+    inside = np.append(p, yes_threshold).clip(edge, 1 - edge)
+    logits = np.log(inside / (1 - inside))
+    x = logits[:-1] - logits[-1]
+    features = np.stack([np.ones(len(x)), x / (np.sqrt(np.mean(x**2)) or 1)])
+    # The prior holds the lean near none until the labels show one, and keeps the slope finite when they separate.
+    precision = np.diag([1.0, 0.01])
+    weights = np.zeros(2)
+    for _ in range(30):
+        chance: Floats = expit(weights @ features)
+        curvature = (features * (chance * (1 - chance))) @ features.T + precision
+        step = np.linalg.solve(curvature, features @ (y - chance) - precision @ weights)
+        weights += step
+        if abs(step).max() < 1e-4:
+            break
+    return chance
+
+
+def _at_least(values: Floats, cuts: Floats) -> Counts:
+    """How many values are at or above each cut."""
+    return len(values) - np.searchsorted(np.sort(values), cuts)
+
+
+def _bars(confidence: Floats, search: Search) -> Floats:
+    return np.union1d([0.0], _cuts(confidence, search, search.bar))
+
+
+def _cuts(values: Floats, search: Search, uncalibrated: float) -> Floats:
+    """The grid and, when refining, short decimals that part the values wherever they crowd."""
+    if not search.refine:
+        return np.unique(search.grid)
+    distinct = np.unique(values)
+    if len(distinct) > _STEPS + 1:
+        distinct = np.unique(np.sort(values)[np.linspace(0, len(values) - 1, _STEPS + 1).astype(int)])
+    return np.union1d([uncalibrated, *search.grid], _between(distinct[:-1], distinct[1:]))
+
+
+def _best_cuts(below: Floats, above: Floats, values: Floats) -> Floats:
+    """The lowest and highest cut in the values that put the most of `below` below it and of `above` at or above it."""
+    distinct = np.unique(values)
+    score = _at_least(above, distinct[1:]) - _at_least(below, distinct[1:])
+    best = np.flatnonzero(score == score.max())[[0, -1]] if len(score) else np.arange(0)
+    return _between(distinct[best], distinct[best + 1])
+
+
+def _between(low: Floats, high: Floats) -> Floats:
+    """The shortest decimal under 1 that is above each low and at most its high, where there is one."""
+    scale = 10.0 ** np.arange(1, _DIGITS + 1)[:, None]
+    nearest = np.rint((low + high) / 2 * scale)
+    decimals = (nearest + (nearest / scale <= low)) / scale
+    fits = (low < decimals) & (decimals <= high) & (decimals < 1)
+    shortest: Floats = decimals[fits.argmax(axis=0), np.arange(len(low))]
+    return shortest[fits.any(axis=0)]
