@@ -16,9 +16,9 @@ from scipy.special import betaincinv  # type: ignore[import-untyped, unused-igno
 from . import candidates
 from .candidates import Candidates, Counts, Floats, Search
 
-_WIDENING = 0.6
+_WIDENING = 0.5
 """The share of the risk at which a fit is widened. It is under 1 because the widest of many tries is a lucky one."""
-_RANKED = 2.0
+_RANKED = 2.5
 """The multiple of the risk at which the safest candidate is accepted from a judge whose confidence ranks its rows."""
 _RANKING_Z = 2.5
 """By how many standard errors the kept rows must beat the rest to show that."""
@@ -63,6 +63,9 @@ class Shortfall(NamedTuple):
     """False when, whatever the target, no thresholds do better than always giving the commonest label."""
 
 
+_NO_ROWS = Shortfall(0, 0.0, 0.0, None, None, None)
+
+
 def fit_yes_no(
     p_yes: Sequence[float], labels: Sequence[bool], rule: Rule, *, yes_threshold: float, bar: float | None
 ) -> Fit | Shortfall:
@@ -95,9 +98,6 @@ def fit_bar(confidence: Sequence[float], correct: Sequence[bool], rule: Rule, *,
     search = _search(rule, 0.0, bar)
     found = _fit(candidates.for_bar(confidence, correct, search), rule, search)
     return Fit(None, found.bar) if isinstance(found, Fit) else found
-
-
-_NO_ROWS = Shortfall(0, 0.0, 0.0, None, None, None)
 
 
 class _Evidence(NamedTuple):
@@ -148,10 +148,16 @@ def _weigh(table: Candidates, pool: Counts, assurance: float | None) -> _Evidenc
     overall = table.right.max() / table.rows
     spread = np.sqrt(overall * (1 - overall) * (1 / kept - 1 / table.rows))
     ranked = right / kept - overall > _RANKING_Z * spread
-    supported = _lower_bound(right, kept, np.where(ranked, max(risk, min(_RANKED * risk, 0.5)), risk))
+    allowed = np.where(ranked, max(risk, min(_RANKED * risk, 0.5)), _plain_risk(right / kept, kept / table.rows, risk))
+    supported = _lower_bound(right, kept, allowed)
     # However well it ranks, no judge is credited with more than a faultless one would have shown on so few rows.
     supported = np.minimum(supported, risk ** (1 / kept))
     return _Evidence(pool, _lower_bound(right, kept, _WIDENING * risk)[inverse], supported[inverse])
+
+
+def _plain_risk(agreement: Floats, coverage: Floats, risk: float) -> Floats:
+    """The whole risk for keeping every row, or stopping before the first error: few tries can pass that way."""
+    return np.where((agreement == 1) | (coverage == 1), risk, _WIDENING * risk)
 
 
 def _lower_bound(right: Floats, kept: Floats, risk: float | Floats) -> Floats:
@@ -205,8 +211,8 @@ def _rows_needed(agreement: Floats, coverage: Floats, rows: int, rule: Rule) -> 
     promising = agreement > rule.target
     if rule.assurance is None or not promising.any():
         return None
-    risk = 1 - rule.assurance
     best = np.argmax(np.where(promising, (agreement - rule.target) ** 2 * coverage, 0))
+    risk = _plain_risk(agreement, coverage, 1 - rule.assurance)[best]
 
     def passes(total: int) -> bool:
         kept = np.array(float(math.floor(total * coverage[best])))

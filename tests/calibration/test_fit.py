@@ -1,0 +1,220 @@
+import math
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.special import expit
+
+from pytest_evalr_decision.calibration.fit import Fit, Rule, Shortfall, fit_bar, fit_options, fit_yes_no
+
+GRID = tuple(i / 20 for i in range(1, 20))
+ASSURED = Rule(target=0.9, assurance=0.9, min_coverage=0.5, grid=GRID, refine=True)
+PLAIN = replace(ASSURED, assurance=None)
+
+seeded = settings(max_examples=60, derandomize=True, deadline=None, database=None)
+rules = st.builds(
+    Rule,
+    target=st.sampled_from([0.6, 0.8, 0.9, 1.0]),
+    assurance=st.sampled_from([None, 0.5, 0.9]),
+    min_coverage=st.sampled_from([0.0, 0.5, 1.0]),
+    grid=st.sampled_from([GRID, (0.3, 0.6, 0.9)]),
+    refine=st.booleans(),
+)
+
+
+@st.composite
+def judged(draw, options):
+    """Rows of (probabilities, labels) from a judge of any skill and lean, with ties and certainties among them."""
+    rng = np.random.default_rng(draw(st.integers(0, 10**6)))
+    odds = rng.normal(
+        draw(st.sampled_from([0, -3])), draw(st.sampled_from([1, 4])), (draw(st.integers(1, 90)), options)
+    )
+    stated = expit(draw(st.sampled_from([1, 4])) * odds + draw(st.sampled_from([0, 2, -2])))
+    labels = rng.random(odds.shape) < expit(odds)
+    return list(zip(stated.round(draw(st.sampled_from([1, 2, 9]))).tolist(), labels.tolist(), strict=True))
+
+
+def yes_no(rows, rule=ASSURED, bar=0.7):
+    return fit_yes_no([p for p, _ in rows], [label for _, label in rows], rule, yes_threshold=0.5, bar=bar)
+
+
+def one_option(rows, rule):
+    return yes_no([(p, label) for (p,), (label,) in rows], rule)
+
+
+def options(rows, rule=ASSURED):
+    return fit_options([p for p, _ in rows], [label for _, label in rows], rule, yes_threshold=0.5, bar=0.7)
+
+
+def choice(rows, rule=ASSURED, bar=0.7):
+    return fit_bar([confidence for confidence, _ in rows], [right for _, right in rows], rule, bar=bar)
+
+
+def kept_by(fit, rows):
+    """The (label, answer) of each kept row, worked out one row at a time as a judge does."""
+    kept = []
+    for probabilities, label in rows:
+        confidence = math.prod(p if p >= fit.yes_threshold else round(1 - p, 12) for p in probabilities)
+        if round(confidence, 12) >= (fit.bar or 0):
+            kept.append((tuple(label), tuple(p >= fit.yes_threshold for p in probabilities)))
+    return kept
+
+
+def right_in(kept):
+    return sum(label == answer for label, answer in kept)
+
+
+@pytest.mark.parametrize(("fit", "width"), [(one_option, 1), (options, 3)])
+@seeded
+@given(data=st.data(), rule=rules)
+def test_a_fit_or_a_shortfall_is_true_when_tried_in_any_row_order(fit, width, data, rule):
+    rows = data.draw(judged(width))
+    found = fit(rows, rule)
+    assert fit(rows[::-1], rule) == found
+    if isinstance(found, Fit):
+        kept = kept_by(found, rows)
+        assert len(kept) / len(rows) >= rule.min_coverage
+        assert right_in(kept) / len(kept) >= rule.target
+        assert rule.refine or {found.yes_threshold, found.bar} <= {None, *rule.grid}
+        return
+    for setting, reachable in (("target", found.reachable_target), ("min_coverage", found.reachable_coverage)):
+        if reachable is not None:
+            assert isinstance(fit(rows, replace(rule, **{setting: reachable})), Fit)
+        assert isinstance(fit(rows, replace(rule, **{setting: round((reachable or 0) + 0.01, 2)})), Shortfall)
+
+
+@pytest.mark.parametrize(("fit", "width"), [(one_option, 1), (options, 2)])
+@seeded
+@given(data=st.data())
+def test_without_assurance_no_useful_pair_on_the_grid_keeps_more(fit, width, data):
+    rows = data.draw(judged(width))
+    rule = Rule(0.8, None, 0.0, (0.1, 0.3, 0.5, 0.7, 0.9), refine=False)
+    useful = [
+        (len(kept), right_in(kept))
+        for threshold in rule.grid
+        for bar in (None, *rule.grid)
+        if (kept := kept_by(Fit(threshold, bar), rows))
+        and right_in(kept) / len(kept) >= rule.target
+        and right_in(kept) > max(Counter(label for label, _ in kept).values())
+    ]
+    if useful:
+        kept = kept_by(fit(rows, rule), rows)
+        assert (len(kept), right_in(kept)) >= max(useful)
+
+
+@pytest.mark.parametrize("rule", [ASSURED, PLAIN])
+@pytest.mark.parametrize("bar", [0.7, None, 0.83])
+def test_a_perfect_judge_keeps_its_thresholds(rule, bar):
+    assert yes_no([(0.95, True), (0.05, False)] * 20, rule, bar) == Fit(0.5, bar)
+    assert choice([(0.95, True)] * 40, rule, bar) == Fit(None, bar)
+
+
+def test_a_perfect_judge_needs_22_rows():
+    rows = [(0.95, True), (0.05, False)] * 11
+    assert yes_no(rows) == Fit(0.5, 0.7)
+    assert yes_no(rows[:21]) == Shortfall(21, 1.0, 1.0, 0.89, None, 22)
+    assert yes_no(rows[:10]).rows_needed == 22
+
+
+def test_unsure_rows_do_not_stand_in_for_sure_ones():
+    unsure = [(0.5, False)] * 10
+    assert isinstance(choice([(0.95, True)] * 21 + unsure), Shortfall)
+    assert choice([(0.95, True)] * 22 + unsure) == Fit(None, 0.7)
+
+
+def test_a_bar_comes_down_only_as_far_as_the_labels_go():
+    assert choice([(0.9, True), (0.6, True)] * 30) == Fit(None, 0.6)
+
+
+@pytest.mark.parametrize("rule", [ASSURED, PLAIN])
+def test_a_lean_moves_the_yes_threshold(rule):
+    assert yes_no([(0.95, True), (0.72, False)] * 30, rule) == Fit(0.75, 0.25)
+    assert yes_no([(0.32, True), (0.02, False)] * 30, rule) == Fit(0.3, 0.3)
+
+
+@pytest.mark.parametrize("rule", [ASSURED, PLAIN])
+def test_the_unsure_band_need_not_be_around_a_half(rule):
+    rows = [(0.99, True), (0.62, False)] * 40 + [(0.87, True), (0.87, False)] * 20
+    assert yes_no(rows, rule) in (Fit(0.9, 0.35), Fit(0.65, 0.9))
+
+
+def test_probabilities_that_crowd_near_one_are_parted_by_a_short_decimal():
+    rows = [(0.99993, True)] * 60 + [(0.99971, True), (0.99971, False)] * 20
+    assert choice(rows) == Fit(None, 0.9998)
+    assert isinstance(choice(rows, replace(ASSURED, refine=False)), Shortfall)
+
+
+def test_a_bar_parts_certainty_from_the_next_hundredth():
+    assert choice([(1.0, True)] * 60 + [(0.99, False)] * 40) == Fit(None, 0.995)
+
+
+@pytest.mark.parametrize("rule", [ASSURED, PLAIN])
+def test_always_yes_is_refused_however_rare_no_is(rule):
+    found = yes_no([(0.99, True)] * 285 + [(0.99, False)] * 15, rule)
+    assert found == Shortfall(300, 0.95, 1.0, None, None, None, beats_commonest=False)
+    found = options([([0.01, 0.01], [False, False])] * 285 + [([0.01, 0.01], [True, False])] * 15, rule)
+    assert not found.beats_commonest
+
+
+@pytest.mark.parametrize("rule", [ASSURED, PLAIN])
+def test_a_rare_label_is_still_given(rule):
+    assert yes_no([(0.02, False)] * 190 + [(0.3, True)] * 9 + [(0.3, False)], rule) == Fit(0.3, 0.3)
+
+
+def test_one_answer_is_allowed_when_the_other_label_is_left_unsure():
+    assert yes_no([(0.95, True)] * 60 + [(0.6, True), (0.6, False)] * 20) == Fit(0.5, 0.7)
+
+
+def test_labels_of_one_kind_do_not_move_the_yes_threshold():
+    assert isinstance(yes_no([(0.1, True)] * 50), Shortfall)
+    assert yes_no([(0.9, True)] * 50) == Fit(0.5, 0.7)
+
+
+def test_a_list_is_as_sure_as_all_its_options_together():
+    rows = [([0.8, 0.2], [True, False]), ([0.2, 0.8], [False, True])] * 20
+    assert options(rows) == Fit(0.5, 0.6)
+
+
+def test_a_list_moves_its_yes_threshold_for_a_clear_lean():
+    rows = [([0.95, 0.62], [True, False]), ([0.62, 0.95], [False, True])] * 20
+    assert options(rows) == Fit(0.65, 0.35)
+
+
+def test_more_labels_help_only_a_judge_that_is_above_the_target():
+    good = [(0.9, True)] * 14 + [(0.9, False)]
+    needed = choice(good).rows_needed
+    assert isinstance(choice(good * math.ceil(needed / len(good))), Fit)
+    assert isinstance(choice(good * (needed // len(good) - 1)), Shortfall)
+    assert choice(([(0.9, True)] * 4 + [(0.9, False)]) * 20).rows_needed is None
+
+
+def test_a_few_sure_rows_do_not_make_a_fit():
+    found = choice([(0.99, True)] * 30 + [(0.6, True), (0.6, False)] * 35)
+    assert (found.agreement, found.coverage, found.reachable_coverage) == (0.65, 1.0, 0.3)
+
+
+def test_no_rows_are_a_shortfall_and_unequal_lengths_an_error():
+    assert yes_no([]) == options([]) == choice([]) == Shortfall(0, 0.0, 0.0, None, None, None)
+    with pytest.raises(ValueError, match="2 answers do not match 1 labels"):
+        fit_bar([0.9, 0.8], [True], ASSURED, bar=None)
+
+
+def test_assurance_makes_the_target_hold_on_new_data():
+    rng = np.random.default_rng(1)
+    odds = rng.normal(0, 3, 5000)
+    stated, true = expit(2 * odds + 2).round(4), expit(odds)
+    misses, coverage = Counter(), Counter()
+    for _ in range(200):
+        drawn = rng.integers(len(odds), size=240)
+        rows = list(zip(stated[drawn], rng.random(240) < true[drawn], strict=True))
+        for rule in (ASSURED, PLAIN):
+            if isinstance(fit := yes_no(rows, rule), Fit):
+                yes = stated >= fit.yes_threshold
+                kept = np.where(yes, stated, (1 - stated).round(12)) >= (fit.bar or 0)
+                misses[rule] += np.where(yes, true, 1 - true)[kept].mean() < rule.target
+                coverage[rule] += kept.mean()
+    assert misses[ASSURED] <= 20 < misses[PLAIN]
+    assert coverage[ASSURED] >= 0.7 * coverage[PLAIN]
