@@ -1,0 +1,208 @@
+"""A named set of examples: its version, its split and its files."""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Generic, Self
+
+from ..core.errors import InvalidLabels, InvalidUse
+from ..core.fields import Value, shown
+from ..core.structure import structure
+from ..core.text import digest, excerpt, listed
+from .example import Example, InputT, VerdictT
+from .identity import canonical, input_key
+
+__all__ = ["Dataset", "Example", "split_bucket"]
+
+
+def split_bucket(example_id: str, salt: str = "") -> float:
+    """Where an id falls between 0 and 1. Those below the validation share are held out."""
+    hashed = hashlib.sha256(f"{salt}\0{example_id}".encode("utf-8", "surrogatepass")).digest()
+    return int.from_bytes(hashed[:8], "big") / 2**64
+
+
+class Dataset(Generic[InputT, VerdictT]):
+    """Examples with unique ids, in order."""
+
+    def __init__(
+        self,
+        name: str,
+        examples: Iterable[Example[InputT, VerdictT]],
+        *,
+        input_type: type[InputT] | None = None,
+        verdict_type: type[VerdictT],
+        description: str = "",
+    ) -> None:
+        structure(verdict_type)
+        self.name = name
+        self.description = description
+        self.input_type = input_type
+        self.verdict_type = verdict_type
+        self.examples = tuple(examples)
+        self.path: Path | None = None
+        """The file or folder that it was loaded from."""
+        self._by_id: dict[str, Example[InputT, VerdictT]] = {}
+        repeated = {}
+        for example in self.examples:
+            if not isinstance(example, Example):
+                raise InvalidUse(f"A dataset holds Example objects, not {type(example).__name__}.")
+            if example.verdict is not None and not isinstance(example.verdict, verdict_type):
+                raise InvalidLabels(
+                    f"The verdict of example {excerpt(example.id)!r} is a {type(example.verdict).__name__}, but "
+                    f"verdict_type= is {verdict_type.__name__}."
+                )
+            if example.id in self._by_id:
+                repeated[example.id] = None
+            self._by_id[example.id] = example
+        if repeated:
+            raise InvalidLabels(f"Ids are repeated in {name!r}: {listed(repeated)}. Give each example its own id.")
+
+    @classmethod
+    def load(
+        cls,
+        path: str | os.PathLike[str],
+        *,
+        input_type: type[InputT] | None = None,
+        verdict_type: type[VerdictT],
+        columns: Mapping[str, str] | None = None,
+    ) -> Self:
+        """Read a CSV, TSV, JSON, JSON Lines or xlsx file, or a dataset in evalr's folder format.
+
+        Args:
+            path: The file or folder.
+            input_type: The Pydantic model whose fields are the input columns. Without it, the input is one column.
+            verdict_type: The Pydantic model whose fields are the label columns.
+            columns: The column of each field whose column has another name.
+
+        Raises:
+            InvalidLabels: With every fault in the file.
+        """
+        from .loading import load
+
+        loaded = load(Path(path), input_type, verdict_type, columns or {})
+        dataset = cls(
+            loaded.name,
+            loaded.examples,
+            input_type=input_type,
+            verdict_type=verdict_type,
+            description=loaded.description,
+        )
+        dataset.path = loaded.path
+        return dataset
+
+    @classmethod
+    def from_records(
+        cls,
+        name: str,
+        records: Iterable[Mapping[str, Any]],
+        *,
+        input_type: type[InputT] | None = None,
+        verdict_type: type[VerdictT],
+        description: str = "",
+    ) -> Self:
+        """A dataset from what `records` returns, or from flat rows like those of a labels file."""
+        from .loading import examples_of_records
+
+        examples = examples_of_records(name, records, input_type, verdict_type)
+        return cls(name, examples, input_type=input_type, verdict_type=verdict_type, description=description)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write it in the format that the extension names, or in evalr's folder format if there is none.
+
+        Raises:
+            InvalidLabels: The file cannot be written, or would not load back equal.
+        """
+        from .saving import save
+
+        save(Path(path), self.records(), self.input_type, self.verdict_type, self.description)
+
+    def records(self) -> list[dict[str, Any]]:
+        """The examples as JSON data, in order."""
+        return [example.record() for example in self.examples]
+
+    @cached_property
+    def version(self) -> str:
+        """16 hex digits that stand for the examples, whatever their order and file format."""
+        return digest(canonical(sorted(self.records(), key=lambda record: record["id"])), 16)
+
+    def filter(self, predicate: Callable[[Example[InputT, VerdictT]], object]) -> Self:
+        """The examples for which the predicate holds."""
+        dataset = type(self)(
+            self.name,
+            filter(predicate, self.examples),
+            input_type=self.input_type,
+            verdict_type=self.verdict_type,
+            description=self.description,
+        )
+        dataset.path = self.path
+        return dataset
+
+    def labelled(self) -> Self:
+        """The examples that have at least one label."""
+        return self.filter(lambda example: example.labels)
+
+    def split(self, validate: float = 0.2, *, salt: str = "") -> tuple[Self, Self]:
+        """The training and the validation examples, by the hash of their ids.
+
+        Identical inputs stay together. Those that the label queue picked as unsure are always for training, since
+        they are no fair sample.
+        """
+        if not 0 <= validate <= 1:
+            raise InvalidUse(f"The share to validate on must be from 0 to 1, not {validate!r}.")
+        held_out: set[str] = set()
+        for twins in self._twins:
+            ids = [example.id for example in twins]
+            if split_bucket(min(ids), salt) < validate and all(e.metadata.get("picked") != "unsure" for e in twins):
+                held_out.update(ids)
+        return self.filter(lambda e: e.id not in held_out), self.filter(lambda e: e.id in held_out)
+
+    def conflicts(self) -> list[str]:
+        """One line for each set of identical inputs whose labels disagree."""
+        lines = []
+        for twins in (twins for twins in self._twins if len(twins) > 1):
+            places: dict[str, dict[Value, list[str]]] = {}
+            for example in twins:
+                for name, label in example.labels.items():
+                    places.setdefault(name, {}).setdefault(label, []).append(excerpt(example.place))
+            disagreements = [
+                f"`{name}` is " + " but ".join(f"{shown(label)} at {listed(at, 3)}" for label, at in [*by.items()][:5])
+                for name, by in places.items()
+                if len(by) > 1
+            ]
+            if disagreements:
+                lines.append(f"The same input has conflicting labels: {'; '.join(disagreements)}.")
+        return lines
+
+    @cached_property
+    def _twins(self) -> list[list[Example[InputT, VerdictT]]]:
+        """The examples, grouped by input."""
+        groups: dict[str, list[Example[InputT, VerdictT]]] = {}
+        for example in self.examples:
+            groups.setdefault(input_key(example.input), []).append(example)
+        return list(groups.values())
+
+    def __len__(self) -> int:
+        return len(self.examples)
+
+    def __iter__(self) -> Iterator[Example[InputT, VerdictT]]:
+        return iter(self.examples)
+
+    def __contains__(self, example_id: object) -> bool:
+        return example_id in self._by_id
+
+    def __getitem__(self, example_id: str) -> Example[InputT, VerdictT]:
+        return self._by_id[example_id]
+
+    def __eq__(self, other: object) -> bool:
+        """Whether it has the same examples in the same order. A name is a file's, so it does not count."""
+        if not isinstance(other, Dataset):
+            return NotImplemented
+        return self.verdict_type is other.verdict_type and self.examples == other.examples
+
+    def __hash__(self) -> int:
+        return hash(tuple(self._by_id))
+
+    def __repr__(self) -> str:
+        return f"Dataset({self.name!r}, {len(self)} examples, {self.verdict_type.__name__})"

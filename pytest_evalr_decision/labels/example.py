@@ -1,0 +1,89 @@
+"""One input, with what people said about it."""
+
+from typing import Annotated, Any, Generic, NamedTuple, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, PrivateAttr
+
+from ..core.fields import Value
+from ..core.structure import verdict_fields
+from .identity import input_data
+from .verdicts import assemble, given_values, partial_verdict, verdict_data
+
+InputT = TypeVar("InputT")
+VerdictT = TypeVar("VerdictT", bound=BaseModel)
+
+TRACE_ID = r"^[0-9a-f]{32}$"
+
+
+class _Given(NamedTuple):
+    """A verdict's values. They are kept beside it because only a file can say that `None` is a label."""
+
+    verdict: BaseModel
+    values: dict[str, Any]
+
+
+class Example(BaseModel, Generic[InputT, VerdictT]):
+    """An input, and the verdict that people gave it if they did."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True, extra="forbid")
+
+    id: Annotated[str, Field(min_length=1)]
+    input: InputT
+    """A Pydantic model, a string, a mapping or a conversation."""
+    verdict: VerdictT | None = None
+    reference: JsonValue = None
+    trace_id: Annotated[str, Field(pattern=TRACE_ID)] | None = None
+    metadata: dict[str, JsonValue] = Field(default_factory=dict)
+
+    _given: _Given | None = PrivateAttr(None)
+    _place: str | None = PrivateAttr(None)
+
+    @property
+    def labels(self) -> dict[str, Value]:
+        """The fields that were really labelled, by dotted name, in plain form. Defaults and text are not labels."""
+        if self.verdict is None:
+            return {}
+        fields = verdict_fields(type(self.verdict))
+        return {name: value for name, value in self._values().items() if fields[name].kind not in ("text", "other")}
+
+    @property
+    def place(self) -> str:
+        """Where to find it: `labels.csv:12`, or its id when it was not read from a file."""
+        return self._place or self.id
+
+    def record(self) -> dict[str, Any]:
+        """The example as JSON data."""
+        return {
+            "id": self.id,
+            "input": input_data(self.input),
+            "metadata": dict(self.metadata),
+            "reference": self.reference,
+            "trace_id": self.trace_id,
+            "verdict": verdict_data(type(self.verdict), values)
+            if self.verdict and (values := self._values())
+            else None,
+        }
+
+    def __eq__(self, other: object) -> bool:
+        return self.record() == other.record() if isinstance(other, Example) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self.id)
+
+    def _values(self) -> dict[str, Any]:
+        assert self.verdict is not None
+        assert self.__pydantic_private__ is not None
+        given: _Given | None = self.__pydantic_private__["_given"]  # Many times faster than the attribute.
+        if given is None or (given.verdict is not self.verdict and given.verdict != self.verdict):
+            given = self._given = _Given(self.verdict, given_values(self.verdict))
+        return given.values
+
+
+def read_example(
+    id: str, input: Any, verdict_type: type[VerdictT], values: dict[str, Any], place: str | None, rest: dict[str, Any]
+) -> Example[Any, VerdictT]:
+    """The example of a row whose parts are already checked."""
+    verdict = partial_verdict(verdict_type, values) if values else None
+    held = {"id": id, "input": input, "verdict": verdict, "reference": None, "trace_id": None, "metadata": {}} | rest
+    given = None if verdict is None else _Given(verdict, values)
+    return assemble(Example, held, {"id", "input", "verdict", *rest}, {"_given": given, "_place": place})

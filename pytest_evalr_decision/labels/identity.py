@@ -1,0 +1,53 @@
+"""What makes two inputs the same, and the ids that come from it."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import RootModel
+
+from ..core.conversation import Conversation
+from ..core.formatting import plain_input
+from ..core.text import digest
+
+QUEUE_ID = re.compile(r"(random|unsure)-([0-9a-f]{16})")
+"""The id of a row that the label queue wrote: how it was picked, and the fingerprint of its input."""
+
+_sorted_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), sort_keys=True).encode
+
+
+def canonical(data: Any) -> str:
+    """Compact JSON with sorted keys, and whole floats as integers."""
+    return _sorted_json(_whole(data))
+
+
+def input_data(input: Any) -> Any:
+    """An input as JSON data. A conversation is wrapped, so that it is not read back as a mapping."""
+    data = plain_input(input)
+    if isinstance(data, Conversation):
+        return {"conversation": dict(data)}
+    return {"root": data} if RootModel in type(input).__mro__ else data
+
+
+def is_rendered_conversation(data: object) -> bool:
+    """Whether the data has the shape of a `Conversation`."""
+    return isinstance(data, dict) and bool(data) and data.keys() <= {"history", "text", "state", "done"}
+
+
+def input_key(input: Any) -> str:
+    """The same for identical inputs, and the id of a row that has none."""
+    return digest(canonical(input_data(input)), 16)
+
+
+def fingerprint(cells: Mapping[str, Any]) -> str:
+    """A hash of a row's filled cells, by field."""
+    return digest(canonical({name: value for name, value in cells.items() if value is not None}), 16)
+
+
+def _whole(data: Any) -> Any:
+    if isinstance(data, dict):
+        return {key: value if type(value) is str else _whole(value) for key, value in data.items()}
+    if isinstance(data, list | tuple):
+        return [_whole(item) for item in data]
+    return int(data) if isinstance(data, float) and data.is_integer() else data

@@ -1,0 +1,150 @@
+"""Reading what is judged from a row, without altering its text."""
+
+import json
+import types
+import typing
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import BaseModel, RootModel, ValidationError
+
+from ..core.conversation import load_conversation
+from ..core.errors import InvalidInput
+from .faults import Fault, cited
+from .identity import is_rendered_conversation
+from .table import Retyped
+
+_DEFAULT: Any = object()
+
+
+class ModelReader:
+    """Builds instances of an input type from their fields' cells or JSON values."""
+
+    def __init__(self, input_type: type[BaseModel]) -> None:
+        input_type.model_rebuild()
+        self._type = input_type
+        self._is_root = issubclass(input_type, RootModel)
+        branches = {name: _branches(info.annotation) for name, info in input_type.model_fields.items()}
+        self._nullable = {name for name, kinds in branches.items() if type(None) in kinds}
+        self._takes_text = {name for name, kinds in branches.items() if str in kinds or Any in kinds}
+        self.text_fields = {name for name, kinds in branches.items() if all(k in (str, type(None)) for k in kinds)}
+
+    def read(self, given: dict[str, Any]) -> BaseModel:
+        """The input. `None` stands for an empty cell.
+
+        Raises:
+            ExceptionGroup: A `Fault` for each field that does not fit.
+        """
+        data, untried = {}, {}
+        for name, value in given.items():
+            if type(value) is not str or name not in self._takes_text:
+                untried[name] = self._readings(name, value)
+                value = next(untried[name])
+            data[name] = value
+        first = None
+        while True:
+            try:
+                return self._validated(data if not untried else {n: v for n, v in data.items() if v is not _DEFAULT})
+            except ValidationError as error:
+                problems = self._problems(error, given)
+            first = problems | (first or {})
+            others = {name: other for name in problems.keys() & untried.keys() for other in _next(untried[name])}
+            if not others:
+                raise ExceptionGroup("The input does not fit.", [Fault(first[name], name) for name in problems])
+            data |= others
+
+    def _validated(self, data: dict[str, Any]) -> BaseModel:
+        held = data.get("root") if self._is_root else data
+        return self._type.model_validate(held, strict=False, by_name=True, by_alias=False)
+
+    def _readings(self, name: str, value: Any) -> Iterator[Any]:
+        """What the value may stand for, likeliest first."""
+        if isinstance(value, Retyped):
+            if name in self._takes_text:
+                raise ExceptionGroup("The input does not fit.", [_retyped(value, name)])
+            value = str(value)
+        if value is None:
+            yield None if name in self._nullable else "" if name in self._takes_text else _DEFAULT
+            return
+        if isinstance(value, str):
+            text, value = value, _json(value)
+            if not isinstance(value, list | dict):
+                yield from (text, text.strip(), value, text.strip().replace(",", "."))
+                if not text.strip():
+                    yield from self._readings(name, None)
+                return
+        yield value
+        if is_rendered_conversation(value) or "pydantic_ai." in repr(self._type.model_fields.get(name)):
+            from .messages import messages_of
+
+            yield from messages_of(value)
+
+    def _problems(self, error: ValidationError, given: dict[str, Any]) -> dict[Any, str]:
+        """The first complaint about each field."""
+        problems: dict[Any, str] = {}
+        for detail in error.errors():
+            name, *inside = ("root",) if self._is_root else detail["loc"] or (None,)
+            value = given.get(str(name))
+            if name is None:
+                message = f"{self._type.__name__} rejects this row: {detail['msg']}."
+            elif value is None and detail["type"] == "missing":
+                message = f"It is empty, but {self._type.__name__} needs `{name}`. Fill it in."
+            else:
+                where = ".".join(map(str, [name, *inside]))
+                cure = " Write it as JSON." if detail["type"].startswith(("list_", "dict_", "model_", "set_")) else ""
+                message = f"{cited('' if value is None else value)} does not fit `{where}`: {detail['msg']}.{cure}"
+            problems.setdefault(name, message)
+        return problems
+
+
+def untyped_input(given: dict[str, Any], input_type: type | None) -> Any:
+    """The text, mapping or conversation of a judge that has no input model."""
+    name = "conversation" if given.get("input") is None else "input"
+    value = given.get(name)
+    if isinstance(value, Retyped):
+        raise _retyped(value, name)
+    if isinstance(value, str) and (name == "conversation" or input_type not in (None, str)):
+        value = _json(value)
+    if isinstance(value, dict) and len(value) == 1 and is_rendered_conversation(value.get("conversation")):
+        value = value["conversation"]
+    elif name == "input" and not isinstance(value, list):
+        if not isinstance(value, str | dict):
+            raise Fault(f"{cited(value)} is neither text nor an object. Put it in quotes.", name)
+        return value
+    try:
+        return load_conversation(value)
+    except InvalidInput as error:
+        raise Fault(f"It cannot be read: {error}.", name) from None
+
+
+def _retyped(cell: str, name: str) -> Fault:
+    return Fault(
+        f"The spreadsheet holds this text as a date, a formatted number or an error ({cited(cell)}). Format the "
+        "column as Text and enter it again.",
+        name,
+    )
+
+
+def _next(readings: Iterator[Any]) -> list[Any]:
+    """The next reading, if there is one."""
+    for reading in readings:
+        return [reading]
+    return []
+
+
+def _json(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+
+
+def _branches(annotation: Any) -> list[Any]:
+    """The types of a union, or the one type, without their wrappers."""
+    origin = typing.get_origin(annotation)
+    if origin in (typing.Union, types.UnionType):
+        return [kind for branch in typing.get_args(annotation) for kind in _branches(branch)]
+    if origin is typing.Annotated:
+        return _branches(typing.get_args(annotation)[0])
+    inner = getattr(annotation, "__supertype__", None) or getattr(annotation, "__value__", None)
+    return [Any, type(None)] if annotation in (Any, object) else _branches(inner) if inner else [annotation]
