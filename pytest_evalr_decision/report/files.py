@@ -24,5 +24,4 @@ def write_report(path: Path, run: Run) -> None:
     if writer is None:
         raise ValueError(f"The name of a report must end in one of {', '.join(REPORT_SUFFIXES)}: {path}")
     text: str = import_module(f"{__package__}.{writer}").render(run)
-    # A lone surrogate can only be inside a JSON string by now, where this spells it as JSON does.
-    replace_file(path, text.encode("utf-8", "backslashreplace"))
+    replace_file(path, text.encode())

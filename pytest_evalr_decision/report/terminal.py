@@ -62,9 +62,7 @@ class _Summary:
             self.add(f"and {len(items) - self.most:,} more" + (f" ({hint})" if self.most < 1000 else ""), depth)
 
     def judge(self, judge: JudgeSummary) -> None:
-        sources = ", ".join(f"{count:,} {source}" for source, count in judge.sources.items() if count)
-        outcomes = ", ".join(f"{count:,} {outcome}" for outcome, count in judge.outcomes.items())
-        figures = [sources or "no judgements", outcomes if any(judge.outcomes.values()) else ""]
+        figures = [wording.sources(judge), wording.outcomes(judge) if any(judge.outcomes.values()) else ""]
         models = wording.models(judge)
         name = f"{judge.name} ({models})" if models else judge.name
         doubtful = judge.outcomes["wrong"] or judge.outcomes["unsure"]
@@ -90,8 +88,7 @@ class _Summary:
         for field in calibration["fields"]:
             line = f"{field['name']}: {wording.fitted_thresholds(field)}"
             if calibration["held_out_rows"]:
-                agreement = " -> ".join(map(wording.percent, (field["agreement_before"], field["agreement_after"])))
-                coverage = " -> ".join(map(wording.percent, (field["coverage_before"], field["coverage_after"])))
+                agreement, coverage = wording.changes(field, "->")
                 line += f"; agreement {agreement}, coverage {coverage}"
             self.add(line, 2)
 
@@ -102,7 +99,7 @@ class _Summary:
         by_field: dict[str | None, list[str]] = {}
         failing = {condition["field"] for condition in gate["conditions"] if not condition["passed"]}
         for condition in gate["conditions"]:
-            routine = self.quiet or (condition["name"] in ("judged", "commonest label") and not self.verbose)
+            routine = self.quiet or (condition["name"] in wording.ROUTINE and not self.verbose)
             if not (condition["passed"] and routine):
                 by_field.setdefault(condition["field"], []).append(wording.condition_phrase(condition))
         for field, phrases in by_field.items():
@@ -145,13 +142,11 @@ class _Summary:
 
     def recordings(self, run: Run) -> None:
         if run.unused and not self.quiet:
-            count, files = counted(sum(run.unused.values()), "unused recording"), counted(len(run.unused), "cassette")
-            self.add(f"{count} in {files}. To delete: pytest --evalr-prune", style="yellow")
+            self.add(f"{wording.recordings(run.unused, 'in')}. To delete: pytest --evalr-prune", style="yellow")
             if self.verbose:
                 self.cassettes(run.unused)
         if run.pruned:
-            count, files = counted(sum(run.pruned.values()), "unused recording"), counted(len(run.pruned), "cassette")
-            self.add(f"Pruned {count} from {files}:")
+            self.add(f"Pruned {wording.recordings(run.pruned, 'from')}:")
             self.cassettes(run.pruned)
 
     def cassettes(self, counts: dict[str, int]) -> None:

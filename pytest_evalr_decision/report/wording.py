@@ -5,10 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from pytest_evalr_decision.core.text import counted
+from pytest_evalr_decision.report.run import is_close
 
 if TYPE_CHECKING:
     from pytest_evalr_decision.core.records import (
         BaselineResult,
+        CheckRecord,
         Condition,
         FieldCheck,
         FittedField,
@@ -17,6 +19,9 @@ if TYPE_CHECKING:
         Part,
     )
     from pytest_evalr_decision.report.run import JudgeSummary, Run
+
+ROUTINE = ("judged", "commonest label")
+"""The conditions of a gate that a short report mentions only when they fail."""
 
 
 def percent(share: float | None, digits: int = 1) -> str:
@@ -45,6 +50,39 @@ def headline(run: Run) -> str:
     if run.exit_status == 0:
         return "Passed"
     return {1: "Failed", 2: "Interrupted", 5: "No tests ran"}.get(run.exit_status, "Error")
+
+
+def overview(run: Run) -> str:
+    """The run's checks and gates in a sentence or two."""
+    if not run.judges:
+        return "No judge was used."
+    totals = {name: sum(judge.outcomes[name] for judge in run.judges) for name in ("passed", "wrong", "unsure")}
+    gates = [gate["passed"] for judge in run.judges for gate in judge.gates]
+    unmade = sum(judge.sources["missing"] + judge.sources["failed"] for judge in run.judges)
+    sentences = []
+    if checks := sum(totals.values()):
+        others = "".join(f", {totals[name]:,} {name}" for name in ("wrong", "unsure") if totals[name])
+        sentences.append(f"{totals['passed']:,} of {counted(checks, 'check')} passed{others}.")
+    if gates:
+        sentences.append(f"{sum(gates):,} of {counted(len(gates), 'gate')} passed.")
+    if unmade:
+        sentences.append(f"{counted(unmade, 'judgement')} could not be made.")
+    return " ".join(sentences) or "No verdict was held against an expected value or a label."
+
+
+def sources(judge: JudgeSummary) -> str:
+    """`40 replayed, 2 recorded`."""
+    return ", ".join(f"{count:,} {source}" for source, count in judge.sources.items() if count) or "no judgements"
+
+
+def outcomes(judge: JudgeSummary) -> str:
+    """`40 passed, 1 wrong, 0 unsure`."""
+    return ", ".join(f"{count:,} {outcome}" for outcome, count in judge.outcomes.items())
+
+
+def recordings(counts: dict[str, int], preposition: str) -> str:
+    """`3 unused recordings in 2 cassettes`."""
+    return f"{counted(sum(counts.values()), 'unused recording')} {preposition} {counted(len(counts), 'cassette')}"
 
 
 def models(judge: JudgeSummary) -> str:
@@ -122,6 +160,27 @@ def fitted_thresholds(field: FittedField) -> str:
     """`yes from 0.55, bar 0.80`."""
     pairs = (("yes from", field["yes_threshold"]), ("bar", field["bar"]))
     return ", ".join(f"{name} {threshold(value)}" for name, value in pairs if value is not None) or "no bar"
+
+
+def changes(field: FittedField, arrow: str) -> tuple[str, str]:
+    """Agreement and coverage, each before and after a fit."""
+    return (
+        f"{percent(field['agreement_before'])} {arrow} {percent(field['agreement_after'])}",
+        f"{percent(field['coverage_before'])} {arrow} {percent(field['coverage_after'])}",
+    )
+
+
+def findings(check: CheckRecord) -> list[str]:
+    """A phrase for each field that did not pass or, if all did, for each that was close."""
+    fields = [field for field in check["fields"] if field["outcome"] != "passed"]
+    phrases = []
+    for field in fields or filter(is_close, check["fields"]):
+        odds = f" ({against_bar(field)})" if field["probability"] is not None else ""
+        if check["by"] == "label":
+            phrases.append(f"{field['name']}: labelled {field['expected']}, judged {field['actual']}{odds}")
+        else:
+            phrases.append(f"{field['name']}: expected {field['expected']}{odds}, judged {field['actual']}")
+    return phrases
 
 
 def against_bar(field: FieldCheck) -> str:

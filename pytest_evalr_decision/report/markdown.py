@@ -1,0 +1,176 @@
+"""The Markdown report, for a pull-request comment or a step summary.
+
+Users' text only ever appears as code, where GitHub makes no links, mentions, references or HTML of it.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from pytest_evalr_decision.core.records import GateRecord
+from pytest_evalr_decision.core.text import counted, excerpt, printable
+from pytest_evalr_decision.report import wording
+from pytest_evalr_decision.report.judgements import Judgement, judgements
+from pytest_evalr_decision.report.run import OUTCOMES, Run, place
+
+# GitHub takes 65,536 characters in a comment. Each section has its own share of that, in bytes, so that no section
+# crowds out another, and the shares leave room for the headings and for what a CI job adds.
+_SHARES = {"judges": 6_000, "messages": 7_000, "gates": 22_000, "calibration": 5_000, "moved": 5_000, "worst": 14_000}
+_MOST_CASES = 15
+_MOST_ROWS = 30
+_WORST = ("wrong", "unsure", "disagrees", "close")
+
+
+def render(run: Run) -> str:
+    blocks = [f"## evalr: {wording.headline(run).lower()}", wording.overview(run)]
+    if run.partial:
+        blocks.append(f"> **Partial run:** {_code(run.partial, 300)}")
+    blocks += _section(None, _judges(run), "judges")
+    blocks += _section(None, _messages(run), "messages")
+    gates = sorted((gate for judge in run.judges for gate in judge.gates), key=lambda gate: gate["passed"])
+    blocks += _section("Gates", (block for gate in gates for block in _gate(gate)), "gates")
+    blocks += _section("Worst cases", _worst(run), "worst")
+    blocks += _section("Calibration", _calibrations(run), "calibration")
+    blocks += _section("What moved", _moved(run), "moved")
+    return "\n\n".join(blocks) + "\n"
+
+
+def _section(title: str | None, blocks: Iterable[str], share: str) -> list[str]:
+    """As many of the blocks as fit. A table may be cut between its rows."""
+    kept, room = [], _SHARES[share]
+    for block in blocks:
+        if len(block.encode()) + 2 > room:
+            rows = block.encode()[: max(room, 0)].split(b"\n")[:-1]
+            if block.startswith("|") and len(rows) > 2:
+                kept.append(b"\n".join(rows).decode())
+            kept.append("_Shortened to fit a comment. The HTML and JSON reports have the rest._")
+            break
+        kept.append(block)
+        room -= len(block.encode()) + 2
+    return [f"### {title}", *kept] if title and kept else kept
+
+
+def _judges(run: Run) -> Iterator[str]:
+    rows = [
+        [
+            _code(judge.name),
+            _code(wording.models(judge)),
+            wording.sources(judge),
+            *(f"{judge.outcomes[outcome]:,}" for outcome in OUTCOMES),
+            wording.cost(judge),
+        ]
+        for judge in run.judges
+    ]
+    if rows:
+        yield _table(["Judge", "Model", "Judgements", "Passed:", "Wrong:", "Unsure:", "Cost:"], rows)
+
+
+def _messages(run: Run) -> Iterator[str]:
+    for text, fails_run in run.notes:
+        if fails_run:
+            yield f"**Failed:**\n{_fenced(text)}"
+    for source, cause, count in run.causes:
+        yield f"**{wording.cause_phrase(source, count)}:**\n{_fenced(cause)}"
+    for text, fails_run in run.notes:
+        if not fails_run:
+            yield f"Note:\n{_fenced(text)}"
+    if run.unused:
+        yield f"{wording.recordings(run.unused, 'in')}. To delete: `pytest --evalr-prune`"
+    if run.pruned:
+        yield f"Pruned {wording.recordings(run.pruned, 'from')}."
+
+
+def _gate(gate: GateRecord) -> Iterator[str]:
+    result = "Passed" if gate["passed"] else "FAILED"
+    yield (
+        f"**{result}:** {gate['gate']} of {_code(gate['judge'])} on {wording.gate_rows(gate)}, "
+        f"{_code(wording.gate_place(gate), 200)}"
+    )
+    rows = [
+        [
+            _code(c["field"] or ""),
+            wording.condition_name(c),
+            *wording.figures(c),
+            "met" if c["passed"] else "**NOT MET**",
+        ]
+        for c in gate["conditions"]
+        if not (c["passed"] and c["name"] in wording.ROUTINE)
+    ]
+    if rows:
+        yield _table(["Field", "Measure", "Actual:", "Required:", "Result"], rows)
+
+    facts = []
+    if gate["hand_off_rate"] is not None:
+        facts.append(f"Handed off: {wording.percent(gate['hand_off_rate'])}")
+    facts += [_code(wording.part_phrase(part), 400) for part in gate["parts"]]
+    if baseline := gate["baseline"]:
+        facts.append(f"Baseline: {wording.baseline_phrase(baseline)}")
+        for name, cases in (("Broken", baseline["broken"]), ("Fixed", baseline["fixed"])):
+            if cases:
+                more = f" and {len(cases) - _MOST_ROWS:,} more" if len(cases) > _MOST_ROWS else ""
+                facts.append(f"{name}: {', '.join(_code(case, 60) for case in cases[:_MOST_ROWS])}{more}")
+    if facts:
+        yield "\n".join(f"- {fact}" for fact in facts)
+    if gate["message"]:
+        yield f"<details><summary>Message</summary>\n\n{_fenced(gate['message'])}\n\n</details>"
+
+
+def _worst(run: Run) -> Iterator[str]:
+    worst = [judgement for judgement in judgements(run) if judgement["status"] in _WORST]
+    if worst:
+        yield _table(["Result", "Finding", "Text", "Where"], map(_case, worst[:_MOST_CASES]))
+    if len(worst) > _MOST_CASES:
+        yield f"And {len(worst) - _MOST_CASES:,} more."
+
+
+def _case(judgement: Judgement) -> list[str]:
+    check = judgement["checks"][0]
+    findings = "; ".join(_code(finding, 120) for finding in wording.findings(check)[:3])
+    return [judgement["status"], findings, _code(judgement["text"] or "", 300), _code(place(check), 150)]
+
+
+def _calibrations(run: Run) -> Iterator[str]:
+    for judge in run.judges:
+        for fit in judge.calibrations:
+            yield (
+                f"{_code(judge.name)} on {counted(fit['fitted_rows'], 'row')}: {_code(fit['path'], 200)} "
+                f"{'changed' if fit['changed'] else 'is unchanged'}. "
+                f"Before and after, on {counted(fit['held_out_rows'], 'held-out row')}:"
+            )
+            rows = [[_code(f["name"]), wording.fitted_thresholds(f), *wording.changes(f, "→")] for f in fit["fields"]]
+            yield _table(["Field", "Thresholds", "Agreement", "Coverage"], rows)
+
+
+def _moved(run: Run) -> Iterator[str]:
+    for judge in run.judges:
+        if judge.compared:
+            yield f"{_code(judge.name)}: {wording.movement(judge)}."
+        for before, now in judge.new_models:
+            yield f"**New model version:** {_code(before)} → {_code(now)}"
+        if moves := (judge.flipped + judge.shifted)[:10]:
+            yield _table(["Change", "Text"], ([_code(wording.move_phrase(m)), _code(m["excerpt"])] for m in moves))
+
+
+def _table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """A table. A head that ends in a colon is of a column of numbers."""
+    rules = ["---:" if head.endswith(":") else "---" for head in heads]
+    lines = [[head.rstrip(":") for head in heads], rules, *rows]
+    return "\n".join("| " + " | ".join(cell.replace("|", r"\|") for cell in line) + " |" for line in lines)
+
+
+def _code(text: str, length: int = 100) -> str:
+    line = excerpt(text, length)
+    fence, pad = _fence(line, 1), " " if "`" in line else ""
+    return f"{fence}{pad}{line}{pad}{fence}" if line else ""
+
+
+def _fenced(text: str, length: int = 2500) -> str:
+    text = printable(text.strip("\n"))
+    if len(text) > length:
+        text = f"{text[:length]}\n[... {len(text) - length:,} characters not shown]"
+    fence = _fence(text, 3)
+    return f"{fence}text\n{text}\n{fence}"
+
+
+def _fence(text: str, least: int) -> str:
+    """More backticks than the text has in a row."""
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])

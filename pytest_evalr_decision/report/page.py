@@ -1,0 +1,143 @@
+"""The HTML report: one page that loads nothing.
+
+Jinja draws the result, the gates and the plots. The judgements travel as JSON, and the page's script shows a screenful
+at a time, so that a long run opens as quickly as a short one.
+"""
+
+import base64
+import hashlib
+from collections import Counter
+from importlib.resources import files
+from operator import itemgetter
+from typing import Any
+
+from jinja2 import Environment, FunctionLoader, StrictUndefined
+from markupsafe import Markup
+
+from pytest_evalr_decision.core.records import FieldResult, FieldSetup, GateRecord
+from pytest_evalr_decision.core.text import counted, excerpt, listed, printable
+from pytest_evalr_decision.report import plots, series, wording
+from pytest_evalr_decision.report.document import strict_json
+from pytest_evalr_decision.report.judgements import STATUSES, Judgement, judgements
+from pytest_evalr_decision.report.run import JudgeSummary, Run, place
+
+# The order in which page.js reads them.
+_ANSWER = itemgetter("name", "value", "confidence", "bar", "probabilities")
+_FIELD = itemgetter("name", "expected", "actual", "probability", "bar", "outcome")
+
+
+def render(run: Run) -> str:
+    environment = Environment(
+        loader=FunctionLoader(_asset),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.globals.update(say=wording, counted=counted, excerpt=excerpt, listed=listed, place=place)
+    everything = judgements(run)
+    failed_gates = [gate for judge in run.judges for gate in judge.gates if not gate["passed"]]
+    counts = Counter(judgement["status"] for judgement in everything)
+    style, script = _asset("page.css"), _asset("page.js")
+    return environment.get_template("page.html").render(
+        run=run,
+        judges=[(judge, _fields(judge, everything)) for judge in run.judges],
+        failed_gates=failed_gates,
+        failed_outputs=_failed_outputs(everything, failed_gates),
+        statuses=[(status, meaning, counts[status]) for status, meaning in STATUSES.items() if counts[status]],
+        total=len(everything),
+        policy=Markup(
+            f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; img-src data:; "
+            "base-uri 'none'; form-action 'none'"
+        ),
+        style=Markup(style),
+        script=Markup(script),
+        data=_data(run, everything),
+    )
+
+
+def _asset(name: str) -> str:
+    return (files(__package__) / "templates" / name).read_text(encoding="utf-8")
+
+
+def _hash(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
+
+
+def _data(run: Run, everything: list[Judgement]) -> Markup:
+    """What the script reads. With no `<` in it, nothing in it can end its element."""
+    judges = [
+        [judge.name, [[field["name"], field["question"]] for setup in judge.setups for field in setup["fields"]]]
+        for judge in run.judges
+    ]
+    numbers = {judge.name: number for number, judge in enumerate(run.judges)}
+    rows = [
+        [
+            *(numbers[j["judge"]], j["status"], j["tests"], j["text"]),
+            [
+                [c["source"], c["model"], c["fallback"], c["cause"], [_ANSWER(a) for a in c["answers"]]]
+                for c in j["calls"]
+            ],
+            [[c["by"], c.get("test"), c.get("case"), [_FIELD(f) for f in c["fields"]]] for c in j["checks"]],
+        ]
+        for j in everything
+    ]
+    return Markup(strict_json({"judges": judges, "rows": rows}).replace("<", r"\u003c"))
+
+
+def _failed_outputs(everything: list[Judgement], failed_gates: list[GateRecord]) -> list[Judgement]:
+    """The outputs that failed an assertion or a gate. A gate that passes allows for its wrong cases."""
+    tests = {gate.get("test") for gate in failed_gates}
+    return [
+        judgement
+        for judgement in everything
+        if judgement["status"] in ("wrong", "unsure")
+        and any(
+            check["outcome"] != "passed" and (check["by"] == "assertion" or check.get("test") in tests)
+            for check in judgement["checks"]
+        )
+    ]
+
+
+def _fields(judge: JudgeSummary, everything: list[Judgement]) -> dict[str, list[dict[str, Any]]]:
+    """The plots of the fields that gates measured, once for gates that measured the same, and of the other fields."""
+    # Where thresholds were fitted during the run, the gates used the fitted ones.
+    by_age = sorted(judge.setups, key=lambda setup: setup["calibrated"])
+    setups = {field["name"]: field for setup in by_age for field in setup["fields"]}
+    measured: list[dict[str, Any]] = []
+    for gate in judge.gates:
+        for field in gate["fields"]:
+            if not any(field == other["result"] for other in measured):
+                measured.append(_measured(field, setups.get(field["name"]), gate))
+
+    names = {field["result"]["name"] for field in measured}
+    confidences: dict[str, list[float]] = {name: [] for name in setups if name not in names}
+    for judgement in everything if confidences else ():
+        if judgement["judge"] == judge.name and judgement["calls"]:
+            for answer in judgement["calls"][0]["answers"]:
+                if answer["name"] in confidences and answer["confidence"] is not None:
+                    confidences[answer["name"]].append(answer["confidence"])
+    others = [
+        {"setup": setups[name], "plot": plots.confidence_spread(held)} for name, held in confidences.items() if held
+    ]
+    return {"measured": measured, "others": others}
+
+
+def _measured(field: FieldResult, setup: FieldSetup | None, gate: GateRecord) -> dict[str, Any]:
+    is_number = setup is not None and setup["kind"] == "number"
+    yes_spread = plots.yes_spread(field, setup["yes_threshold"] if setup else None)
+    cells = [] if is_number else field["metrics"]["confusion"]
+    return {
+        "result": field,
+        "gate": gate,
+        "question": setup["question"] if setup else None,
+        "commonest": series.shown(field["metrics"]["commonest"]),
+        "trade_off": plots.trade_off(field),
+        "reliability": plots.reliability(field),
+        "yes_spread": yes_spread,
+        "strips": [] if yes_spread else plots.strips(field),
+        "scatter": plots.scatter(field) if is_number else None,
+        "confusion": series.confusion(cells, setup["options"] if setup else []),
+    }

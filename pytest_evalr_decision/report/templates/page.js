@@ -1,0 +1,161 @@
+// The list of judgements. Users' text reaches the page only as text nodes.
+"use strict";
+
+const PAGE = 50;
+const LONG_TEXT = 700;
+const UNPRINTABLE = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]/gu;
+
+const byId = (id) => document.getElementById(id);
+const [search, statusFilter, judgeFilter, list, more] = ["search", "status", "judge", "list", "more"].map(byId);
+const data = JSON.parse(byId("data").textContent);
+const rows = data.rows.map(([judge, status, tests, text, calls, checks]) => (
+  { judge, status, tests, text, calls, checks }
+));
+const judges = data.judges.map(([name, questions]) => ({ name, questions: new Map(questions) }));
+let matches = [];
+
+function printable(text) {
+  return text.replaceAll("\r\n", "\n").replace(UNPRINTABLE, (character) => {
+    const code = character.charCodeAt(0).toString(16);
+    return code.length > 2 ? `\\u${code}` : `\\x${code.padStart(2, "0")}`;
+  });
+}
+
+function element(tag, className, ...children) {
+  const node = document.createElement(tag);
+  if (className) node.className = className;
+  node.append(...children.filter(Boolean).map((child) => (typeof child === "string" ? printable(child) : child)));
+  return node;
+}
+
+// As Python prints it, like the rest of the report.
+function shown(value) {
+  if (Array.isArray(value)) return value.map(shown).join(", ") || "(none)";
+  if (value === null) return "None";
+  if (typeof value === "boolean") return value ? "True" : "False";
+  return typeof value === "object" ? JSON.stringify(value) : String(value);
+}
+
+// Two digits, or as many as tell it from its bar.
+function probability(value, bar = null) {
+  const digits = [2, 3, 4, 5, 6].find((count) => bar === null || value.toFixed(count) !== bar.toFixed(count));
+  return value.toFixed(digits ?? 2);
+}
+
+function threshold(bar) {
+  return Number(bar.toFixed(2)) === bar ? bar.toFixed(2) : String(Number(bar.toPrecision(6)));
+}
+
+function distribution(probabilities) {
+  const likely = probabilities.filter(([, share], index) => index < 2 || share >= 0.005);
+  return element("div", "distribution", ...likely.flatMap(([value, share]) => {
+    const fill = element("i");
+    fill.style.width = `${100 * share}%`;
+    return [element("span", "", shown(value)), element("span", "meter", fill), element("span", "", probability(share))];
+  }));
+}
+
+function checkLine(by, [, expected, actual, chance, bar, outcome]) {
+  const labelled = by === "label";
+  const odds = chance === null ? "" : ` (${probability(chance, bar)}${bar === null ? "" : `, bar ${threshold(bar)}`})`;
+  const word = labelled ? { passed: "agrees", wrong: "disagrees", unsure: "abstains" }[outcome] : outcome;
+  const text = labelled
+    ? `labelled ${expected}, judged ${actual}${odds}`
+    : `expected ${expected}${odds}, judged ${actual}`;
+  return element("p", "check", element("span", `mark ${outcome}`, word), ` ${text}`);
+}
+
+// Keeps the first of nodes that read the same, such as one label checked by two gates.
+function distinct(nodes) {
+  return [...new Map(nodes.map((node) => [node.textContent, node])).values()];
+}
+
+function fieldBlock(row, name) {
+  const question = judges[row.judge].questions.get(name);
+  const lines = row.checks.flatMap(([by, , , fields]) => (
+    fields.filter((field) => field[0] === name).map((field) => checkLine(by, field))
+  ));
+  const answers = [];
+  for (const [, , fallback, , given] of row.calls) {
+    for (const [, value, confidence, bar, probabilities] of given.filter((answer) => answer[0] === name)) {
+      if (fallback || !lines.length) {
+        const unsure = confidence !== null && bar !== null && confidence < bar;
+        const odds = confidence === null ? "" : ` (${probability(confidence, bar)}${unsure ? ", unsure" : ""})`;
+        answers.push(element("p", "check", `${fallback ? "the fallback judged" : "judged"} ${shown(value)}${odds}`));
+      }
+      if (probabilities.length) answers.push(distribution(probabilities));
+    }
+  }
+  const heading = element("p", "", element("code", "name", name), question && element("span", "muted", ` ${question}`));
+  return element("div", "answer", heading, ...distinct(lines), ...distinct(answers));
+}
+
+function textBlock(text) {
+  if (text === null) return element("div", "muted", "The text was not kept.");
+  const body = element("div", "text", text || "(empty)");
+  if (text.length <= LONG_TEXT && text.split("\n").length <= 12) return body;
+  body.classList.add("long");
+  body.tabIndex = 0;
+  return body;
+}
+
+function card(row) {
+  const cases = new Set(row.checks.map(([by, , name]) => name && (by === "case" ? `case ${name}` : name)));
+  const tests = row.tests.length > 3 ? [...row.tests.slice(0, 3), `${row.tests.length - 3} more tests`] : row.tests;
+  const origins = new Set(row.calls.map(([source, model]) => (model ? `${source} from ${model}` : source)));
+  const names = new Set([
+    ...row.checks.flatMap((check) => check[3].filter((field) => field[5] !== "passed").map((field) => field[0])),
+    ...row.calls.flatMap((call) => call[4].map((answer) => answer[0])),
+    ...row.checks.flatMap((check) => check[3].map((field) => field[0])),
+  ]);
+  const causes = row.calls.filter((call) => call[3]).map((call) => element("p", "lines", call[3]));
+  const item = element("li", "card judgement",
+    element("div", "head",
+      element("span", `badge ${row.status}`, row.status),
+      element("code", "", [...cases, ...tests].filter(Boolean).join(" · ")),
+      element("span", "muted origin", [judges.length > 1 && judges[row.judge].name, ...origins].filter(Boolean).join(" · ")),
+    ),
+    textBlock(row.text),
+    element("div", "", ...causes, ...[...names].map((name) => fieldBlock(row, name))),
+  );
+  item.tabIndex = -1;
+  return item;
+}
+
+function searchable(row) {
+  row.words ??= [
+    judges[row.judge].name, row.text, ...row.tests,
+    ...row.calls.flatMap((call) => [call[3], ...call[4].flatMap((answer) => [answer[0], shown(answer[1])])]),
+    ...row.checks.flatMap((check) => [check[2], ...check[3].flatMap((field) => field.slice(0, 3))]),
+  ].join("\n").toLowerCase();
+  return row.words;
+}
+
+function showMore() {
+  const cards = matches.slice(list.children.length, list.children.length + PAGE).map(card);
+  list.append(...cards);
+  const [listed, found, all] = [list.children.length, matches.length, rows.length].map((n) => n.toLocaleString("en"));
+  const total = matches.length === rows.length ? all : `${found} of ${all}`;
+  more.hidden = list.children.length >= matches.length;
+  byId("count").textContent = `${total} judgement${rows.length === 1 ? "" : "s"}`
+    + (more.hidden ? "" : `, the first ${listed} shown`)
+    + (statusFilter.value ? `. ${statusFilter.selectedOptions[0].title}` : "");
+  return cards[0];
+}
+
+function filter() {
+  const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
+  matches = rows.filter((row) => (
+    (!statusFilter.value || row.status === statusFilter.value)
+    && (!judgeFilter.value || row.judge === Number(judgeFilter.value))
+    && words.every((word) => searchable(row).includes(word))
+  ));
+  list.replaceChildren();
+  showMore();
+}
+
+for (const control of [search, statusFilter, judgeFilter]) control.addEventListener("input", filter);
+more.addEventListener("click", () => showMore().focus());
+// A browser restores the controls of a page that it returns to after the script has run.
+window.addEventListener("pageshow", () => (search.value || statusFilter.value || judgeFilter.value) && filter());
+filter();
