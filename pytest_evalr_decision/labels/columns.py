@@ -20,7 +20,6 @@ from .table import folded
 UNTYPED = ("input", "conversation")
 """The input fields of a judge that has no input model."""
 
-_SHORT = ("id", "picked")
 _FULL_ONLY = ("reference", "trace_id", "metadata", "escaped")
 _SYNONYMS = {"input.input": "text", "input.conversation": "messages"}
 _MISSPELT = 0.75
@@ -39,11 +38,13 @@ class Layout(NamedTuple):
 def column_names(inputs: Iterable[str], labels: Iterable[str]) -> dict[str, str]:
     """The name that each column is written under, by its full name."""
     inputs, labels = list(inputs), list(labels)
+    own = {name: f"example.{name}" if name in inputs + labels else name for name in ("id", "picked")}
     both = set(inputs) & set(labels)
     return (
-        {f"example.{name}": f"example.{name}" if name in inputs + labels else name for name in _SHORT}
+        {"example.id": own["id"]}
         | {f"input.{name}": f"input.{name}" if name in both else name for name in inputs}
         | {f"verdict.{name}": f"verdict.{name}" if name in both else name for name in labels}
+        | {"example.picked": own["picked"]}
         | {f"example.{name}": f"example.{name}" for name in _FULL_ONLY}
     )
 

@@ -10,9 +10,9 @@ from typing import Any, Generic, Self
 from ..core.errors import InvalidLabels, InvalidUse
 from ..core.fields import Value, shown
 from ..core.structure import structure
-from ..core.text import digest, excerpt, listed
+from ..core.text import excerpt, listed
 from .example import Example, InputT, VerdictT
-from .identity import canonical, input_key
+from .identity import input_key, version_of
 
 __all__ = ["Dataset", "Example", "split_bucket"]
 
@@ -44,7 +44,7 @@ class Dataset(Generic[InputT, VerdictT]):
         self.path: Path | None = None
         """The file or folder that it was loaded from."""
         self._by_id: dict[str, Example[InputT, VerdictT]] = {}
-        repeated = {}
+        repeated: dict[str, None] = {}
         for example in self.examples:
             if not isinstance(example, Example):
                 raise InvalidUse(f"A dataset holds Example objects, not {type(example).__name__}.")
@@ -125,7 +125,7 @@ class Dataset(Generic[InputT, VerdictT]):
     @cached_property
     def version(self) -> str:
         """16 hex digits that stand for the examples, whatever their order and file format."""
-        return digest(canonical(sorted(self.records(), key=lambda record: record["id"])), 16)
+        return version_of(self.records())
 
     def filter(self, predicate: Callable[[Example[InputT, VerdictT]], object]) -> Self:
         """The examples for which the predicate holds."""

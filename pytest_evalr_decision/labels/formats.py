@@ -38,7 +38,9 @@ def decode(data: bytes, faults: Faults) -> str:
     import chardet
 
     try:
-        return data.decode(chardet.detect(data, include_encodings=_ENCODINGS)["encoding"] or "utf-8")
+        return data.decode(
+            chardet.detect(data, include_encodings=_ENCODINGS, prefer_superset=True)["encoding"] or "utf-8"
+        )
     except UnicodeDecodeError:
         raise faults.refusal(
             "it is not text in UTF-8, UTF-16 or Windows-1252. Check its extension, or save it again as UTF-8."

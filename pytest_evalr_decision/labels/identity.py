@@ -35,6 +35,17 @@ def is_rendered_conversation(data: object) -> bool:
     return isinstance(data, dict) and bool(data) and data.keys() <= {"history", "text", "state", "done"}
 
 
+def input_cells(data: Any) -> dict[str, Any]:
+    """The cell for the `input_data` of a judge that has no input model, by the column that it belongs in."""
+    is_conversation = isinstance(data, dict) and len(data) == 1 and is_rendered_conversation(data.get("conversation"))
+    return data if is_conversation else {"input": data}
+
+
+def version_of(records: list[dict[str, Any]]) -> str:
+    """A hash of a dataset's records, whatever their order."""
+    return digest(canonical(sorted(records, key=lambda record: record["id"])), 16)
+
+
 def input_key(input: Any) -> str:
     """The same for identical inputs, and the id of a row that has none."""
     return digest(canonical(input_data(input)), 16)

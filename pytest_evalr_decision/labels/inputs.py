@@ -11,7 +11,7 @@ from pydantic import BaseModel, RootModel, ValidationError
 from ..core.conversation import load_conversation
 from ..core.errors import InvalidInput
 from .faults import Fault, cited
-from .identity import is_rendered_conversation
+from .identity import input_cells, is_rendered_conversation
 from .table import Retyped
 
 _DEFAULT: Any = object()
@@ -77,7 +77,8 @@ class ModelReader:
         if is_rendered_conversation(value) or "pydantic_ai." in repr(self._type.model_fields.get(name)):
             from .messages import messages_of
 
-            yield from messages_of(value)
+            if messages := messages_of(value):
+                yield messages
 
     def _problems(self, error: ValidationError, given: dict[str, Any]) -> dict[Any, str]:
         """The first complaint about each field."""
@@ -105,8 +106,8 @@ def untyped_input(given: dict[str, Any], input_type: type | None) -> Any:
         raise _retyped(value, name)
     if isinstance(value, str) and (name == "conversation" or input_type not in (None, str)):
         value = _json(value)
-    if isinstance(value, dict) and len(value) == 1 and is_rendered_conversation(value.get("conversation")):
-        value = value["conversation"]
+    if "conversation" in input_cells(value):
+        value = input_cells(value)["conversation"]
     elif name == "input" and not isinstance(value, list):
         if not isinstance(value, str | dict):
             raise Fault(f"{cited(value)} is neither text nor an object. Put it in quotes.", name)

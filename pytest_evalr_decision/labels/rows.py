@@ -4,14 +4,13 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from ..core.conversation import Conversation
 from ..core.errors import InvalidInput
 from ..core.text import suggestion
 from .columns import Columns, Layout, is_misspelling
 from .escaping import rejoin, unescape
 from .example import TRACE_ID, Example, read_example
 from .faults import Fault, Faults, cited
-from .identity import QUEUE_ID, canonical, fingerprint, input_data, input_key
+from .identity import QUEUE_ID, canonical, fingerprint, input_cells, input_data, input_key
 from .inputs import ModelReader, untyped_input
 from .table import Table
 from .values import UNLABELLED, LabelReader
@@ -217,7 +216,7 @@ class RowReader:
 
     def _check_unaltered(self, id: re.Match[str], input: Any, given: dict[str, Any]) -> None:
         data = input_data(input)
-        cells = data if self._model or isinstance(input, Conversation) else {"input": data}
+        cells = data if self._model else input_cells(data)
         # Fields that the type has gained since have no column, and neither may computed ones.
         now = fingerprint({name: value for name, value in cells.items() if name in given} or cells)
         if id[2] not in (now, fingerprint(cells)):

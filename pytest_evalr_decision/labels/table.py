@@ -15,6 +15,8 @@ class Table(NamedTuple):
     line: int
     names: Sequence[str]
     rows: Iterable[tuple[int, list[Any]]]
+    more: bool = False
+    """Whether the file holds anything beside the table: other sheets, or cells under no column."""
 
 
 class Retyped(str):

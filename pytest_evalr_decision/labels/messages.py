@@ -1,0 +1,49 @@
+"""pydantic-ai messages for an input field that needs them, from the rendered conversation that a file holds."""
+
+from typing import Any
+
+from pydantic_ai import messages
+
+from ..core.conversation import conversation_of, load_conversation
+from ..core.errors import InvalidInput
+
+
+class _Retry(messages.RetryFeedbackPart):
+    """Feedback that is already worded for the model."""
+
+    def model_response(self) -> str:
+        return str(self.content)
+
+
+def messages_of(data: object) -> list[messages.ModelMessage] | None:
+    """Messages that render as this conversation, or `None` if it is not one."""
+    try:
+        conversation = load_conversation(data)
+        latest = [{"user": conversation[key]} for key in ("text", "state") if key in conversation]
+        entries = [*conversation.get("history", ()), *latest, *conversation.get("done", ())]
+        rebuilt = [_message(speaker, said) for entry in entries for speaker, said in entry.items()]
+        return rebuilt if isinstance(data, list) or conversation_of(rebuilt) == conversation else None
+    except (InvalidInput, AttributeError, KeyError, TypeError):  # An entry is not of the shape that rendering gives.
+        return None
+
+
+def _message(speaker: str, said: Any) -> messages.ModelMessage:
+    match speaker:
+        case "user":
+            prompt = said if isinstance(said, str) else [messages.StructuredContent(said)]
+            return messages.ModelRequest([messages.UserPromptPart(prompt)])
+        case "system":
+            return messages.ModelRequest([messages.SystemPromptPart(said)])
+        case "tool_return":
+            return messages.ModelRequest([messages.ToolReturnPart(said["name"], said["content"])])
+        case "retry":
+            return messages.ModelRequest([_Retry(said, retry=messages.RetryInfo("model_retry"))])
+        case "tool_call":
+            return messages.ModelResponse([messages.ToolCallPart(said["name"], said["args"])])
+        case "assistant":
+            return messages.ModelResponse([messages.TextPart(said)])
+        case "thinking":
+            return messages.ModelResponse([messages.ThinkingPart(said)])
+        case "summary":
+            return messages.ModelResponse([messages.CompactionPart(said)])
+    raise KeyError(speaker)

@@ -1,0 +1,140 @@
+"""xlsx, through openpyxl."""
+
+import datetime
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import openpyxl  # type: ignore[import-untyped]
+from openpyxl import styles, utils
+from openpyxl.cell import WriteOnlyCell  # type: ignore[import-untyped]
+from openpyxl.worksheet.datavalidation import DataValidation  # type: ignore[import-untyped]
+from openpyxl.writer.excel import ExcelWriter  # type: ignore[import-untyped]
+
+from .faults import Faults, cited
+from .table import HEADER_SEARCH, Retyped, Table, header_index, header_score
+
+_CONTROL_CHARACTER = re.compile(r"_x(00[01][0-9A-Fa-f]|005F)_")
+_NO_DATE = datetime.datetime(1980, 1, 1)
+_MAX_CHOICES_TEXT = 255
+_MAX_COLUMNS = 1024
+
+
+class _Sheet(NamedTuple):
+    title: str
+    score: int
+    table: Table
+
+
+def read_workbook(data: bytes, max_bytes: int, known: Collection[str], faults: Faults) -> Table:
+    """The table on the visible sheet whose header has the most known columns."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            size = sum(entry.file_size for entry in archive.infolist())
+        sheets = _sheets(data, known) if size <= max_bytes else None
+    except Exception:  # openpyxl has no error of its own for a damaged file, and raises a dozen others.
+        raise faults.refusal(
+            "it is not an xlsx workbook, or it is damaged or has a password. Open it and save it again."
+        ) from None
+    if sheets is None:
+        raise faults.refusal(
+            f"it unpacks to {size / 2**20:,.0f} MB, and the limit is {max_bytes // 2**20} MB. Keep a sample of it."
+        )
+    best = max(sheets, key=lambda sheet: (sheet.score, bool(sheet.table.rows)), default=None)
+    if best is None:
+        return Table(1, [], [])
+    for sheet in sheets:
+        if sheet is not best and sheet.score == best.score > 1 and sheet.table.rows:
+            raise faults.refusal(
+                f"the sheets {cited(best.title)} and {cited(sheet.title)} both hold labels. Put the rows on one "
+                "sheet, or hide the one that is not meant."
+            )
+    return best.table._replace(more=best.table.more or len(sheets) > 1)
+
+
+def write_workbook(names: Sequence[str], rows: Sequence[Sequence[str]], choices: Mapping[str, Sequence[str]]) -> bytes:
+    """A workbook in which every cell is text. The same rows give the same bytes."""
+    book = openpyxl.Workbook(write_only=True)
+    book.properties.created = book.properties.modified = _NO_DATE
+    sheet = book.create_sheet("labels")
+    sheet.freeze_panes = "A2"
+    for at, name in enumerate(names):
+        letter = utils.get_column_letter(at + 1)
+        sheet.column_dimensions[letter].width = min(70, 4 + max(len(row[at]) for row in [names, *rows]))
+        words = choices.get(name, ())
+        if rows and 0 < len(",".join(words)) <= _MAX_CHOICES_TEXT and all(re.fullmatch(r"[\w -]+", w) for w in words):
+            cells = f"{letter}2:{letter}{len(rows) + 1}"
+            sheet.data_validations.append(DataValidation("list", formula1=f'"{",".join(words)}"', sqref=cells))
+    bold, wrapped = styles.Font(bold=True), styles.Alignment(wrap_text=True, vertical="top")
+    sheet.append([_text_cell(sheet, name, font=bold) for name in names])
+    for row in rows:
+        sheet.append([_text_cell(sheet, text, alignment=wrapped) if text else None for text in row])
+    stamped, plain = io.BytesIO(), io.BytesIO()
+    ExcelWriter(book, zipfile.ZipFile(stamped, "w")).save()
+    with zipfile.ZipFile(stamped) as source, zipfile.ZipFile(plain, "w") as archive:
+        for name in source.namelist():
+            archive.writestr(zipfile.ZipInfo(name), source.read(name), zipfile.ZIP_DEFLATED)
+    return plain.getvalue()
+
+
+def _text_cell(sheet: Any, text: str, **style: Any) -> Any:
+    cell = WriteOnlyCell(sheet, text)
+    cell.data_type = "s"
+    for name, value in style.items():
+        setattr(cell, name, value)
+    return cell
+
+
+def _sheets(data: bytes, known: Collection[str]) -> list[_Sheet]:
+    written = _cells(data, computed=False)
+    has_formulas = any(cell.data_type == "f" for rows in written.values() for row in rows.values() for cell in row)
+    computed = _cells(data, computed=True) if has_formulas else written
+    sheets = []
+    for title, lines in written.items():
+        texts = {line: list(map(_text, row, computed[title][line])) for line, row in lines.items()}
+        if rows := [(line, cells) for line, cells in texts.items() if any(cells)]:
+            at = header_index([cells for _, cells in rows[:HEADER_SEARCH]], known)
+            line, names = rows[at]
+            # A cell beside the table cannot have shifted the others, as one in a CSV file may have.
+            body = [(number, cells[: len(names)]) for number, cells in rows[at + 1 :]]
+            more = any(any(cells[len(names) :]) for _, cells in rows)
+            sheets.append(_Sheet(title, header_score(names, known)[0], Table(line, names, body, more)))
+    return sheets
+
+
+def _cells(data: bytes, *, computed: bool) -> dict[str, dict[int, Sequence[Any]]]:
+    """Each visible sheet's rows by number, with formulas or with their results."""
+    sheets = {}
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # openpyxl warns of the styles and extensions that it would not save again.
+        book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=computed, keep_links=False)
+        for sheet in book.worksheets:
+            if sheet.sheet_state == "visible":
+                sheet.reset_dimensions()  # Some programs state the wrong size.
+                sheets[sheet.title] = {line: row[:_MAX_COLUMNS] for line, row in enumerate(sheet.rows, 1) if row}
+        book.close()
+    return sheets
+
+
+def _text(cell: Any, result: Any) -> str:
+    """What a cell shows. A formula that was never computed is text that a program wrote carelessly."""
+    if cell.data_type == "f" and (result.value is not None or result.data_type != "n"):
+        if result.data_type == "e":
+            return Retyped(result.value)
+        cell = result
+    value = cell.value
+    if value is None:
+        return ""
+    if isinstance(value, str):
+        return _CONTROL_CHARACTER.sub(lambda found: chr(int(found[1], 16)), value).replace("\r\n", "\n")
+    if isinstance(value, bool):
+        return str(value).upper()
+    if not isinstance(value, int | float):
+        return Retyped(str(value).removesuffix(" 00:00:00"))
+    if "%" in cell.number_format:
+        return Retyped(f"{value * 100:.15g}%")
+    text = str(value).removesuffix(".0")
+    return text if cell.number_format in ("General", "@", "0") else Retyped(text)
