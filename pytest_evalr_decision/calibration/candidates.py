@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit  # type: ignore[import-untyped, unused-ignore]
+from scipy.special import expit, logit  # type: ignore[import-untyped, unused-ignore]
 
 Floats = NDArray[np.float64]
 Counts = NDArray[np.intp]
@@ -17,6 +17,8 @@ _DIGITS = 12
 _STEPS = 100
 """The search between grid points moves by about one row in this many."""
 _EVERY_ROW = -1
+_LEAN_EVIDENCE = 2.0
+"""The gain in log likelihood that shows a lean: about two standard errors."""
 _SET_ASIDE = 0.8
 """A fit that is sure of one answer only must be unsure of this share of the rows labelled otherwise."""
 
@@ -77,14 +79,21 @@ def for_yes_no(p_yes: Sequence[float], labels: Sequence[bool], search: Search) -
     threshold, bar = np.repeat(thresholds, len(bars)), np.tile(bars, len(thresholds))
 
     kept = low + n - high
-    right = low - yeses[low] + yeses[n] - yeses[high]
+    right = (low - yeses[low]) + (yeses[n] - yeses[high])
     kept_yes = yeses[low] + yeses[n] - yeses[high]
     pools = _useful(n, kept, right, [(kept_yes, yeses[n]), (kept - kept_yes, n - yeses[n])])
     if search.cautious:
-        expected = np.append(0, np.cumsum(_recalibrated(p, y, search.yes_threshold)))
+        chance, leans = _recalibrated(p, y)
+        expected = np.append(0, np.cumsum(chance))
         errors = expected[low] + (n - high) - (expected[n] - expected[high])
         as_it_was = (threshold == _usual_threshold(search)) & (bar == 0)
-        pools = tuple(np.union1d(_path(pool, kept, errors), pool[as_it_was[pool]]) for pool in pools)
+        paths = []
+        for pool in pools:
+            # A band that is off centre by a single row moves the yes threshold to its edge, so it takes evidence.
+            centred = pool[threshold[pool] == 0.5]
+            allowed = centred if not leans and (kept[centred] == n).any() else pool
+            paths.append(np.union1d(_path(allowed, kept, errors), pool[as_it_was[pool]]))
+        pools = tuple(paths)
     return Candidates(n, threshold, bar, kept, right, np.where(low == high, _EVERY_ROW, low * n + high), pools)
 
 
@@ -159,25 +168,30 @@ def _path(pool: Counts, kept: Counts, errors: Floats) -> Counts:
     return path
 
 
-def _recalibrated(p: Floats, y: Mask, yes_threshold: float) -> Floats:
-    """Each row's chance of a yes label, by Platt scaling: two parameters, which learn how far the judge leans."""
+def _recalibrated(p: Floats, y: Mask) -> tuple[Floats, bool]:
+    """Each row's chance of a yes label, by Platt scaling, and whether the labels show that the judge leans."""
     margin = np.minimum(p, 1 - p)
     edge = max(float(margin[margin > 0].min(initial=0.01)) / 2, 10.0**-_DIGITS)
-    inside = np.append(p, yes_threshold).clip(edge, 1 - edge)
-    logits = np.log(inside / (1 - inside))
-    x = logits[:-1] - logits[-1]
-    features = np.stack([np.ones(len(x)), x / (np.sqrt(np.mean(x**2)) or 1)])
-    # The prior holds the lean near none until the labels show one, and keeps the slope finite when they separate.
-    precision = np.diag([1.0, 0.01])
-    weights = np.zeros(2)
+    odds = logit(p.clip(edge, 1 - edge))
+    features = np.stack([odds / (np.sqrt(np.mean(odds**2)) or 1), np.ones(len(p))])
+    # The priors keep the slope finite when the labels separate, and the lean small until they show one.
+    chance, loss = _logistic(features, y, np.array([0.01, 1.0]))
+    _, loss_without_lean = _logistic(features[:1], y, np.array([0.01]))
+    return chance, loss_without_lean - loss > _LEAN_EVIDENCE
+
+
+def _logistic(features: Floats, y: Mask, precision: Floats) -> tuple[Floats, float]:
+    """A ridge logistic regression by Newton's method: the fitted chances, and the penalised log loss."""
+    weights = np.zeros(len(features))
     for _ in range(30):
-        chance: Floats = expit(weights @ features)
-        curvature = (features * (chance * (1 - chance))) @ features.T + precision
-        step = np.linalg.solve(curvature, features @ (y - chance) - precision @ weights)
+        chance = expit(weights @ features)
+        curvature = (features * (chance * (1 - chance))) @ features.T + np.diag(precision)
+        step = np.linalg.solve(curvature, features @ (y - chance) - precision * weights)
         weights += step
         if abs(step).max() < 1e-4:
             break
-    return chance
+    odds = weights @ features
+    return expit(odds), float((np.logaddexp(0, odds) - y * odds).sum() + precision @ weights**2 / 2)
 
 
 def _at_least(values: Floats, cuts: Floats) -> Counts:

@@ -16,7 +16,7 @@ from scipy.special import betaincinv  # type: ignore[import-untyped, unused-igno
 from . import candidates
 from .candidates import Candidates, Counts, Floats, Search
 
-_WIDENING = 0.5
+_WIDENING = 0.6
 """The share of the risk at which a fit is widened. It is under 1 because the widest of many tries is a lucky one."""
 _RANKED = 2.5
 """The multiple of the risk at which the safest candidate is accepted from a judge whose confidence ranks its rows."""

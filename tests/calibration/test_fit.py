@@ -141,6 +141,15 @@ def test_the_unsure_band_need_not_be_around_a_half(rule):
     assert yes_no(rows, rule) in (Fit(0.9, 0.35), Fit(0.65, 0.9))
 
 
+def test_a_judge_that_does_not_lean_keeps_its_yes_threshold():
+    rng = np.random.default_rng(0)
+    fits = []
+    for _ in range(20):
+        p = expit(rng.normal(0, 3, 400))
+        fits.append(yes_no(list(zip(p, rng.random(400) < p, strict=True))))
+    assert sum(isinstance(fit, Fit) and fit.yes_threshold == 0.5 for fit in fits) >= 17
+
+
 def test_probabilities_that_crowd_near_one_are_parted_by_a_short_decimal():
     rows = [(0.99993, True)] * 60 + [(0.99971, True), (0.99971, False)] * 20
     assert choice(rows) == Fit(None, 0.9998)
