@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
+from scipy.special import expit  # type: ignore[import-untyped, unused-ignore]
 
 from pytest_evalr_decision.calibration.fit import Fit, Rule, Shortfall, fit_bar, fit_yes_no
 from pytest_evalr_decision.calibration.paired import compare

@@ -108,34 +108,38 @@ def for_options(p_yes: Sequence[Sequence[float]], labels: Sequence[Sequence[bool
     commonest = sorted(counts, key=lambda label: (-counts[label], label))[:2]
     has_label = [(y == np.array(label, dtype=bool)[:, None]).all(axis=0) for label in commonest]
 
+    chance, leans = _recalibrated(p.ravel(), y.ravel()) if search.cautious and p.size else (p, True)
+    chance = chance.reshape(p.shape)
+    usual = _usual_threshold(search)
+    cuts = [usual, *(_option_thresholds(floor, ceiling, search) if leans and len(counts) > 1 else [])]
+
     columns = []
-    varied = len(counts) > 1
-    for threshold in _option_thresholds(floor, ceiling, search) if varied else [_usual_threshold(search)]:
-        confidence = np.where(p >= threshold, p, p_no).prod(axis=0).round(_DIGITS)
+    for cut in np.unique(cuts):
+        yes = p >= cut
+        confidence = np.where(yes, p, p_no).prod(axis=0).round(_DIGITS)
+        surest = np.argsort(-confidence)
         bars = _bars(confidence, search)
-        groups = (np.full(n, True), (floor < threshold) & (threshold <= ceiling), *has_label)
-        columns.append((np.full(len(bars), threshold), bars, *(_at_least(confidence[g], bars) for g in groups)))
-    thresholds, bar, kept, right, *kept_labels = (np.concatenate(column) for column in zip(*columns, strict=True))
+        count = _at_least(confidence, bars)
+        tallies = ((floor < cut) & (cut <= ceiling), 1 - np.where(yes, chance, 1 - chance).prod(axis=0), *has_label)
+        totals = (np.append(0, np.cumsum(tally[surest]))[count] for tally in tallies)
+        columns.append((np.full(len(bars), cut), bars, count, *totals))
+    threshold, bar, kept, right, errors, *kept_labels = (np.concatenate(part) for part in zip(*columns, strict=True))
 
     pools = _useful(n, kept, right, [(k, counts[label]) for k, label in zip(kept_labels, commonest, strict=True)])
-    subset = np.where(kept == n, _EVERY_ROW, np.unique(thresholds, return_inverse=True)[1] * n + kept)
-    return Candidates(n, thresholds, bar, kept, right, subset, pools)
+    if search.cautious and leans:
+        as_it_was = (threshold == usual) & (bar == 0)
+        pools = tuple(np.union1d(_path(pool, kept, errors), pool[as_it_was[pool]]) for pool in pools)
+    subset = np.where(kept == n, _EVERY_ROW, np.unique(threshold, return_inverse=True)[1] * n + kept)
+    return Candidates(n, threshold, bar, kept, right, subset, pools)
 
 
 def _option_thresholds(floor: Floats, ceiling: Floats, search: Search) -> list[float]:
-    """The yes thresholds to try on a list field. A cautious search adds to the usual one only a clearly better one."""
+    """The yes thresholds to try on a list field. Each takes a pass over the rows, so refining adds only a few."""
+    if not search.refine:
+        return list(search.grid)
     possible = floor < ceiling
     floor, ceiling = floor[possible], ceiling[possible]
-    usual = _usual_threshold(search)
-    cuts = np.array([usual, *search.grid])
-    if search.refine:
-        cuts = np.append(cuts, _best_cuts(floor, ceiling, np.append(floor, ceiling).clip(0, 1)))
-    right = _at_least(ceiling, cuts) - _at_least(floor, cuts)
-    best = float(cuts[np.lexsort((cuts, abs(cuts - search.yes_threshold), ~np.isin(cuts, search.grid), -right))[0]])
-    if not search.cautious:
-        return sorted({usual, best, *search.grid})
-    was, now = ((floor < cut) & (cut <= ceiling) for cut in (usual, best))
-    return [usual, best] if now.sum() - was.sum() > 2 * np.sqrt((was != now).sum()) else [usual]
+    return [*search.grid, 0.01, 0.02, 0.98, 0.99, *_best_cuts(floor, ceiling, np.append(floor, ceiling).clip(0, 1))]
 
 
 def _usual_threshold(search: Search) -> float:
@@ -227,5 +231,5 @@ def _between(low: Floats, high: Floats) -> Floats:
     nearest = np.rint((low + high) / 2 * scale)
     decimals = (nearest + (nearest / scale <= low)) / scale
     fits = (low < decimals) & (decimals <= high) & (decimals < 1)
-    shortest: Floats = decimals[fits.argmax(axis=0), np.arange(len(low))]
-    return shortest[fits.any(axis=0)]
+    shortest: Floats = decimals[fits.argmax(axis=0), np.arange(len(low))][fits.any(axis=0)]
+    return shortest
