@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from pydantic import JsonValue
 
-_HEADING = re.compile(r"(?:\A|\n\n)## (\w[\w.-]*)(?:: ([^\n]*))?\n")
+_HEADING = re.compile(r"(?:\A|\n\n)## ([^:\n]+)(?:: ([^\n]*))?\n")
 _CONVERSATION_PARTS = ("history", "text", "state", "done")
 _SPEAKERS = {
     "user": "User",
