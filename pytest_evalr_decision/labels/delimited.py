@@ -22,7 +22,7 @@ def read_delimited(text: str, usual: str, known: Collection[str], faults: Faults
     above = header_index([line[::2] for line in pieces], known)
     delimiter = _delimiter(pieces[above], known) or usual
     body = text[sum(map(len, top[:above])) :]
-    spaced = _is_spaced(top[above : above + 3], delimiter)
+    spaced = _is_spaced(body, delimiter)
     # The limit is global to the process, so it is put back.
     limit = csv.field_size_limit(max(len(text), csv.field_size_limit()))
     try:
@@ -59,9 +59,10 @@ def _delimiter(header: list[str], known: Collection[str]) -> str | None:
         return None
 
 
-def _is_spaced(lines: list[str], delimiter: str) -> bool:
+def _is_spaced(body: str, delimiter: str) -> bool:
     """Whether the file was typed with a space after every delimiter, in the rows as in the header."""
-    return all(line.count(delimiter) == line.replace("\n", " ").count(f"{delimiter} ") for line in lines)
+    unquoted = "x".join(body[:20_000].split('"')[::2])
+    return not re.search(f"[{delimiter}][^ \n]", unquoted)
 
 
 def _rows(

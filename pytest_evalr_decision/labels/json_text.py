@@ -35,8 +35,8 @@ def json_rows(text: str, known: Collection[str], faults: Faults) -> Iterator[tup
     try:
         first, end = _decode(text, start)
     except (ValueError, RecursionError):
-        first_line = text[start:].partition("\n")[0].rstrip()
-        return _values(text, start, "", faults) if first_line == "{" else _lines(text, faults)
+        has_a_row_on_a_line = re.search(r"^\{.*\S", text, re.MULTILINE)
+        return _lines(text, faults) if has_a_row_on_a_line else _values(text, start, "", faults)
     if isinstance(first, dict) and _after_gap(text, end) == len(text):
         lists = [key for key, held in first.items() if isinstance(held, list) and held and isinstance(held[0], dict)]
         if len(lists) == 1 and folded(lists[0]) not in known:

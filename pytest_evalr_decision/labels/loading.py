@@ -36,7 +36,9 @@ def load(path: Path, input_type: type | None, verdict_type: type[BaseModel], ren
     if file.suffix.lower() not in (*TABLES, *JSON):
         raise faults.refusal(f"its extension is not one of {listed([*TABLES, *JSON])}. Save it as one of those.")
     examples = examples_in(read_bytes(file, faults), file.suffix.lower(), columns, faults)
-    queued = examples and all("picked" in example.metadata for example in examples)
+    if not examples:
+        raise faults.refusal("it has no rows. Add a header, and under it a labelled row for each example.")
+    queued = all("picked" in example.metadata for example in examples)
     if not (queued or any(example.labels for example in examples)):
         labels = [columns.names[f"verdict.{name}"] for name, field in columns.fields.items() if field.scale]
         raise faults.refusal(f"no row is labelled. Fill in at least one of {listed(labels)}.")

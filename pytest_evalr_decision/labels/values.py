@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 from enum import Enum
 from typing import Any
@@ -150,7 +151,7 @@ class LabelReader:
 
 
 def _parsed_number(text: str) -> float | None:
-    text = text.replace("\N{MINUS SIGN}", "-")
+    text = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")
     return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
 
 
