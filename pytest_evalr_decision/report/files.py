@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -23,5 +24,13 @@ def write_report(path: Path, run: Run) -> None:
     writer = _WRITERS.get(path.suffix.lower())
     if writer is None:
         raise ValueError(f"The name of a report must end in one of {', '.join(REPORT_SUFFIXES)}: {path}")
-    text: str = import_module(f"{__package__}.{writer}").render(run)
+    # A report makes many small lists and frees none, so the collector would only walk the test session's heap again
+    # and again. On a long run that is a third of the time.
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        text: str = import_module(f"{__package__}.{writer}").render(run)
+    finally:
+        if collecting:
+            gc.enable()
     replace_file(path, text.encode())

@@ -32,6 +32,7 @@ def render(run: Run) -> str:
         autoescape=True,
         undefined=StrictUndefined,
         finalize=lambda value: printable(value) if type(value) is str else value,
+        optimized=False,  # Each template is used once.
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
