@@ -86,7 +86,7 @@ def _entry(part: Any) -> dict[str, Any] | None:
         return {"tool_return": {"name": part.tool_name, "content": part.model_response_str()}}
     if kind.startswith("retry"):
         return {"retry": part.model_response()}
-    if kind.startswith(("instruction", "tool-availability")):
+    if kind.startswith("instruction") or kind.endswith("-delta"):
         return None
     raise InvalidInput(f"The conversation holds a file or another part that is not text ({kind}). Leave it out.")
 

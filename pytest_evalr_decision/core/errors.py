@@ -4,6 +4,10 @@
 class EvalrError(Exception):
     """The base of this package's errors. Under pytest they are shown without a traceback through the plugin."""
 
+    def __init_subclass__(cls) -> None:
+        if cls.__module__ == __name__:
+            cls.__module__ = "pytest_evalr_decision"  # The name that a failure shows is the one to import.
+
 
 class UnsupportedField(EvalrError, TypeError):
     """A verdict type has a field that cannot be judged."""
@@ -31,6 +35,15 @@ class HandOff(EvalrError):
 
 class NotJudged(EvalrError):
     """A judgement was not made. The test that wanted it fails, even if it catches this."""
+
+    def __init__(self, message: object, cause: str | None = None) -> None:
+        super().__init__(message)
+        self._cause = cause
+
+    @property
+    def cause(self) -> str:
+        """One line that is the same for every judgement that failed for this reason."""
+        return self._cause or str(self).partition("\n")[0]
 
 
 class MissingRecording(NotJudged):

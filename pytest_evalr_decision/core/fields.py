@@ -71,6 +71,15 @@ class VerdictField:
             held = held.get(part) if isinstance(held, dict) else getattr(held, part, None)
         return held
 
+    def is_given(self, verdict_value: object) -> bool:
+        """Whether an instance of the verdict type was given this field, and did not fall back on a default."""
+        held = verdict_value
+        for part in self.path:
+            if part not in getattr(held, "model_fields_set", (part,)):
+                return False
+            held = getattr(held, part, None)
+        return True
+
     def read(self, verdict_value: object) -> Any:
         """The plain value that an instance of the verdict type holds here."""
         held = self.attribute(verdict_value)

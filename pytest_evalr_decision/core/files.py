@@ -1,4 +1,4 @@
-"""Replacing a file so that no reader, and no crash, ever sees half of it."""
+"""Writing a file so that no reader, and no crash, ever sees half of it; and naming it in a message."""
 
 import os
 from pathlib import Path
@@ -23,3 +23,9 @@ def replace_file(path: Path, data: bytes, *, scratch: Path | None = None) -> Non
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def shown_path(path: Path) -> str:
+    """The path as a message shows it: relative to the working directory when it lies below it."""
+    here = Path.cwd()
+    return (path.relative_to(here) if path.is_relative_to(here) else path).as_posix()

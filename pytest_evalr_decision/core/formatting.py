@@ -11,7 +11,7 @@ from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from .conversation import Conversation, conversation_of, is_conversation
 from .errors import InvalidInput, InvalidUse
-from .text import compact_json
+from .text import compact_json, excerpt
 
 State: TypeAlias = str | dict[str, Any]
 Formatter: TypeAlias = Callable[[Any], State]
@@ -104,6 +104,14 @@ def render(input: Any, input_type: type | None, formatter: Formatter) -> State:
 def state_text(state: State) -> str:
     """The state as people read it."""
     return state if isinstance(state, str) else "\n".join(_lines(state))
+
+
+def state_excerpt(state: State) -> str:
+    """The start of each of the state's values, on one line."""
+    blocks = state_text(state).split("\n\n## ", 4)[:4]
+    if not blocks[0].startswith("## "):
+        return excerpt(state_text(state), 100)
+    return " / ".join(excerpt(block.partition("\n")[2], 120 // len(blocks)) for block in blocks)
 
 
 def describe_rendering(input_type: type | None, formatter: Formatter) -> list[Any]:

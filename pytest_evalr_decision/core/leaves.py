@@ -43,8 +43,8 @@ def leaf(path: tuple[str, ...], info: FieldInfo, context: tuple[str, ...]) -> Ve
         if kind == "choice":
             options[None] = nulls[0].get("description") or _NONE_OF_THESE
     question = info.description or schema.get("description")
-    enum = schema.get("items") or schema.get("propertyNames") or schema
-    if "enum" in enum and enum.get("title") and enum.get("description") not in (None, question):
+    enum = schema.get("items") or schema
+    if info.description and "enum" in enum and "title" in enum and enum.get("description") not in (None, question):
         context = (*context, f"{enum['title']}: {enum['description']}")
     return VerdictField(
         path,

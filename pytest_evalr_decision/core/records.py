@@ -217,4 +217,11 @@ class Log(Protocol):
     detailed: bool
     """Whether a report file or a label queue was asked for."""
 
+    @property
+    def test(self) -> str | None:
+        """The id of the running test."""
+
     def add(self, record: Record) -> None: ...
+
+    def fail(self, error: Exception) -> None:
+        """Make sure that the running test fails, whatever it does with the error."""

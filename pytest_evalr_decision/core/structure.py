@@ -3,7 +3,7 @@
 import dataclasses
 import inspect
 import typing
-from collections.abc import Iterator
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -30,10 +30,11 @@ class Group(NamedTuple):
     title: str
     doc: str | None
     members: dict[str, Member]
+    fields: dict[str, VerdictField]
+    """Every leaf below it, by name."""
 
-    def leaves(self) -> Iterator[VerdictField]:
-        for _, node in self.members.values():
-            yield from node.leaves() if isinstance(node, Group) else (node,)
+    def leaves(self) -> Iterable[VerdictField]:
+        return self.fields.values()
 
     def unfillable(self) -> list[VerdictField]:
         """The leaves that a decision model cannot fill and that no default covers."""
@@ -53,10 +54,9 @@ def structure(verdict_type: type[BaseModel]) -> Group:
     return _group(verdict_type, verdict_type.model_fields, (), (), (verdict_type,))
 
 
-@lru_cache(maxsize=256)
 def verdict_fields(verdict_type: type[BaseModel]) -> dict[str, VerdictField]:
     """Every leaf of a verdict type in order, by its dotted Python name."""
-    return {field.name: field for field in structure(verdict_type).leaves()}
+    return structure(verdict_type).fields
 
 
 def _group(
@@ -70,7 +70,8 @@ def _group(
         doc = None  # The signature that `dataclass` writes in place of a docstring.
     if path and doc:
         context = (*context, f"{title}: {doc}")
-    members = {}
+    members: dict[str, Member] = {}
+    fields: dict[str, VerdictField] = {}
     for name, info in infos.items():
         here = (*path, name)
         nested = None if info.annotation in inside else _infos(info.annotation)
@@ -81,9 +82,11 @@ def _group(
                 for field in group.leaves():
                     field.asked = False
             members[name] = Member(info, group)
+            fields |= group.fields
         else:
-            members[name] = Member(info, leaf(here, info, context))
-    return Group(title, doc, members)
+            field = leaf(here, info, context)
+            members[name], fields[field.name] = Member(info, field), field
+    return Group(title, doc, members, fields)
 
 
 def _infos(cls: Any) -> dict[str, FieldInfo] | None:

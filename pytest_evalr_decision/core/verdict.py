@@ -75,9 +75,6 @@ class Verdict(BaseModel, Generic[VerdictT_co]):
 
     __str__ = __repr__
 
-    def __bool__(self) -> bool:
-        raise TypeError("A verdict is neither true nor false. Use assert_verdict(verdict, field=expected).")
-
     def __copy__(self) -> Self:
         copied = super().__copy__()
         object.__setattr__(copied, "_grounds", getattr(self, "_grounds", None))
@@ -119,8 +116,8 @@ def grounds_of(verdict: Verdict[Any]) -> Grounds:
 
 
 def plain_values(value: BaseModel) -> dict[str, Any]:
-    """Every field of a verdict's value, in plain form."""
-    return {name: field.read(value) for name, field in verdict_fields(type(value)).items()}
+    """The fields of a verdict's value that were given, in plain form. A default is nobody's judgement."""
+    return {name: field.read(value) for name, field in verdict_fields(type(value)).items() if field.is_given(value)}
 
 
 def as_verdict(given: Any) -> Verdict[Any]:

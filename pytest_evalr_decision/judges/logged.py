@@ -1,0 +1,101 @@
+"""The records that a judgement leaves."""
+
+from heapq import nlargest
+from operator import itemgetter
+from typing import Any
+
+from ..core.answers import Reading
+from ..core.errors import MissingRecording, NotJudged
+from ..core.fields import shown
+from ..core.formatting import State, plain_input, state_excerpt, state_text
+from ..core.records import Answer, JudgementRecord, MovedRecord
+from ..core.structure import verdict_fields
+from ..core.verdict import Verdict, grounds_of
+from .source import Served, Source
+
+
+def judgement_record(judge: str, key: str, served: Served, *, fallback: bool, labelled: bool) -> JudgementRecord:
+    record: JudgementRecord = {
+        "kind": "judgement",
+        "judge": judge,
+        "key": key,
+        "source": served.origin,
+        "model": served.reply["model"],
+        "fallback": fallback,
+        "labelled": labelled,
+    }
+    if served.origin != "replayed" and "cost" in served.reply["usage"]:
+        record["cost"] = served.reply["usage"]["cost"]
+    return record
+
+
+def judgement_details(verdict: Verdict[Any], input: Any, input_type: type | None, source: Source) -> Any:
+    """What report files and the label queue show of a judgement."""
+    grounds = grounds_of(verdict)
+    answers: list[Answer] = []
+    for name, value in grounds.plain.items():
+        likeliest = nlargest(5, verdict.probabilities.get(name, {}).items(), key=itemgetter(1))
+        answers.append(
+            {
+                "name": name,
+                "value": record_value(value),
+                "confidence": verdict.confidence.get(name),
+                "bar": grounds.bars.get(name),
+                "probabilities": [list(pair) for pair in likeliest],
+            }
+        )
+    details = {"text": state_text(grounds.state), "answers": answers}
+    if not source.labelled:
+        # With no `inputs=`, a labels file holds the rendered text, which renders as itself.
+        details["input"] = source.redact(plain_input(input)) if input_type else grounds.state
+    return details
+
+
+def record_value(value: Any) -> Any:
+    """A plain value as a record holds it."""
+    if isinstance(value, tuple):
+        return list(value)
+    return value if isinstance(value, int | float | str | None) else str(value)
+
+
+def failure_record(
+    judge: str, key: str, error: NotJudged, state: State | None, *, fallback: bool, labelled: bool
+) -> JudgementRecord:
+    record: JudgementRecord = {
+        "kind": "judgement",
+        "judge": judge,
+        "key": key,
+        "source": "missing" if isinstance(error, MissingRecording) else "failed",
+        "cause": error.cause,
+        "fallback": fallback,
+        "labelled": labelled,
+    }
+    if state is not None:
+        record["text"] = state_text(state)
+    return record
+
+
+def moved_record(judge: str, key: str, served: Served, before: Reading[Any], now: Reading[Any]) -> MovedRecord:
+    fields = verdict_fields(type(now.value))
+    shifts: dict[str, float] = {}
+    flipped = []
+    for name, value in now.plain.items():
+        old, field = before.plain.get(name), fields[name]
+        if field.kind == "number" and field.upper and value is not None and old is not None:
+            shifts[name] = abs(value - old) / field.upper
+        elif field.scale and value != old:
+            flipped.append([name, shown(old), shown(value)])
+    for name, distribution in now.probabilities.items():
+        earlier = before.probabilities.get(name, {})
+        shifts[name] = max(abs(p - earlier.get(option, 0)) for option, p in distribution.items())
+    largest = max(shifts, key=shifts.__getitem__, default=None)
+    return {
+        "kind": "moved",
+        "judge": judge,
+        "key": key,
+        "excerpt": state_excerpt(served.state),
+        "models": [(served.previous or {}).get("model"), served.reply["model"]],
+        "flipped": flipped,
+        "shift": round(shifts[largest], 6) if largest else 0.0,
+        "shifted": largest,
+    }

@@ -1,0 +1,43 @@
+"""Naming a model without building it: replay has no key and does not import pydantic-ai."""
+
+import json
+from typing import Any
+
+from ..core.errors import InvalidUse
+from ..core.text import digest
+
+DEFAULT_MODEL = "typesafe:jev-latest"
+"""TypeSafe's Jev, the latest version. Pin a version (`typesafe:jev-1.13.0`) once calibrated."""
+
+_TRANSPORT_SETTINGS = ("timeout", "max_retries", "extra_headers", "decision_boolean_threshold")
+
+
+def model_name(model: Any) -> str:
+    """The name as given, or as `{system}:{model}`."""
+    if isinstance(model, str) and model.strip():
+        return model
+    if not (hasattr(model, "system") and hasattr(model, "model_name")):
+        raise InvalidUse(f"model= takes a name such as {DEFAULT_MODEL!r} or a pydantic-ai model, not {model!r}.")
+    return f"{model.system}:{model.model_name}"
+
+
+def model_identity(model: Any) -> str:
+    """The name, with whatever else keeps this model's answers apart from another's of that name."""
+    name = model_name(model)
+    if isinstance(model, str):
+        return name
+    marks = []
+    cls = type(model)
+    if not cls.__module__.startswith(("pydantic_ai.", "pytest_evalr_decision.")):
+        # A test module's package depends on pytest's import mode, so only its own name is used.
+        marks.append(f"{cls.__module__.rpartition('.')[2]}.{cls.__qualname__}")
+    settings = {key: value for key, value in (model.settings or {}).items() if key not in _TRANSPORT_SETTINGS}
+    if settings:
+        marks.append(f"settings {digest(json.dumps(settings, sort_keys=True, default=str), 8)}")
+    return f"{name} ({', '.join(marks)})" if marks else name
+
+
+def pinned(identity: str, answered: str | None) -> str:
+    """The identity that names the version which answered: `typesafe:jev-1.13.0` for `typesafe:jev-latest`."""
+    name, space, marks = identity.partition(" (")
+    return f"{name.partition(':')[0]}:{answered}{space}{marks}" if answered else identity

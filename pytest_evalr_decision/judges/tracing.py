@@ -1,0 +1,94 @@
+"""Spans for judgements, on the OpenTelemetry API alone."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from ..core.errors import HandOff
+from ..core.fields import shown
+from ..core.formatting import state_text
+from ..core.redaction import redacted
+from ..core.structure import verdict_fields
+from ..core.verdict import Verdict, grounds_of
+
+if TYPE_CHECKING:
+    from opentelemetry.trace import TracerProvider
+
+
+def captures_text() -> bool:
+    """Whether the user has asked for judged text in spans, by OpenTelemetry's own switch."""
+    return os.environ.get("OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT", "").lower() == "true"
+
+
+def active_provider(given: "TracerProvider | None") -> "TracerProvider | None":
+    """Where spans go. Nobody can have set a global provider without importing the API, so we never import it."""
+    trace = sys.modules.get("opentelemetry.trace")
+    if given is not None or not hasattr(trace, "get_tracer_provider") or trace is None:
+        return given
+    provider: TracerProvider = trace.get_tracer_provider()
+    return None if isinstance(provider, trace.ProxyTracerProvider | trace.NoOpTracerProvider) else provider
+
+
+class Span:
+    """An open span. It is not made current: a batch interleaves many on one thread."""
+
+    def __init__(self, provider: "TracerProvider", name: str, parent: "Span | None", attributes: dict[str, Any]):
+        from opentelemetry import trace
+
+        self.provider = provider
+        context = trace.set_span_in_context(parent._span) if parent else None
+        self._span: trace.Span = provider.get_tracer("evalr").start_span(name, context)
+        self.set(attributes)
+        trace_id = self._span.get_span_context().trace_id
+        self.trace_id = f"{trace_id:032x}" if trace_id else None
+
+    def set(self, attributes: dict[str, Any]) -> None:
+        self._span.set_attributes({name: value for name, value in attributes.items() if value is not None})
+
+    @contextmanager
+    def current(self) -> Iterator[None]:
+        """Make it the parent of the spans that a request opens."""
+        from opentelemetry import trace
+
+        with trace.use_span(self._span, record_exception=False, set_status_on_exception=False):
+            yield
+
+    def describe(self, verdict: Verdict[Any]) -> None:
+        """Add each field's result, as the GenAI evaluation conventions have it."""
+        grounds = grounds_of(verdict)
+        fields = verdict_fields(type(verdict.value))
+        self.set({"gen_ai.response.model": verdict.model, "evalr.input.shortened": verdict.shortened or None})
+        explanation = None
+        if captures_text():
+            self.set({"evalr.input": redacted(state_text(grounds.state))})
+            texts = [value for name, value in grounds.plain.items() if fields[name].kind == "text" and value]
+            explanation = redacted("\n".join(map(str, texts))) or None
+        for name, value in grounds.plain.items():
+            if fields[name].scale is None:
+                continue
+            result = {
+                "gen_ai.evaluation.name": f"{type(verdict.value).__name__}.{name}",
+                "gen_ai.evaluation.score.value": float(value) if isinstance(value, int | float) else None,
+                "gen_ai.evaluation.score.label": _label(value),
+                "gen_ai.evaluation.explanation": explanation,
+                "evalr.confidence": verdict.confidence.get(name),
+                "evalr.unsure": name in verdict.unsure,
+            }
+            self._span.add_event("gen_ai.evaluation.result", {k: v for k, v in result.items() if v is not None})
+
+    def end(self, error: BaseException | None = None) -> None:
+        """Close it. An error's message may quote the judged text, so only its type is kept."""
+        from opentelemetry.trace import StatusCode
+
+        if isinstance(error, HandOff):
+            self.set({"evalr.handed_off": True, "evalr.hand_off.reason": redacted(str(error))})
+        elif error is not None:
+            self.set({"error.type": type(error).__name__})
+            self._span.set_status(StatusCode.ERROR, type(error).__name__)
+        self._span.end()
+
+
+def _label(value: object) -> str:
+    return value if isinstance(value, str) else shown(value).lower() if isinstance(value, bool | None) else shown(value)
