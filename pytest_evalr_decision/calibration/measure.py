@@ -1,0 +1,238 @@
+"""An evaluator's agreement with people's labels.
+
+Agreement has one meaning everywhere: the share of exact matches on the rows where the evaluator is sure. Rows that it
+is unsure of, hands off or fails on lower its coverage instead.
+"""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple
+
+from ..core.answers import VerdictT
+from ..core.errors import HandOff, InvalidUse, NotJudged
+from ..core.fields import VerdictField
+from ..core.structure import verdict_fields
+from ..core.text import excerpt, listed
+from ..core.verdict import Evaluator, Verdict, grounds_of
+from ..judges.base import Judge
+from ..judges.decision import DecisionEvaluator
+from ..judges.fallback import first_judge
+from ..judges.language import as_judge
+from ..judges.steps import Steps, arun
+from ..labels.dataset import Dataset, Example
+
+if TYPE_CHECKING:
+    from .metrics import FieldMetrics
+
+
+class Row(NamedTuple):
+    """A labelled example and what became of it."""
+
+    example: Example[Any, Any]
+    labels: Mapping[str, Any]
+    verdict: Verdict[Any] | None
+    error: Exception | None
+    """Why there is no verdict, unless that is because the input was handed off."""
+
+
+class Cell(NamedTuple):
+    """One answered field of one row."""
+
+    row: Row
+    label: Any
+    answer: Any
+    confidence: float | None
+    bar: float | None
+    sure: bool
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """Agreement over all the labelled fields."""
+
+    n: int
+    score: float | None
+    """The mean of the fields' agreement."""
+    coverage: float | None
+    """The mean of the fields' coverage."""
+    fields: dict[str, "FieldMetrics"]
+
+
+@dataclass(frozen=True)
+class EvaluatorStats:
+    """Latency in seconds and cost in US dollars, for one version of one evaluator."""
+
+    evaluator: str
+    version: str
+    n: int
+    mean_latency: float
+    p50_latency: float
+    p95_latency: float
+    total_cost: float | None
+    mean_cost: float | None
+
+
+@dataclass(frozen=True, repr=False)
+class Measurement(Generic[VerdictT]):
+    """How an evaluator did on a dataset."""
+
+    evaluator: str
+    version: str
+    dataset: str
+    verdicts: dict[str, Verdict[VerdictT]]
+    """By example id, unsure ones included."""
+    errors: dict[str, str]
+    """By example id. Those rows have no verdict."""
+    agreement: Agreement
+    hand_off_rate: float
+    _measured: Dataset[Any, VerdictT]
+
+    @property
+    def dataset_version(self) -> str:
+        return self._measured.version
+
+    @property
+    def fields(self) -> dict[str, "FieldMetrics"]:
+        """Each labelled field's figures."""
+        return self.agreement.fields
+
+    @property
+    def calibration(self) -> dict[str, "FieldMetrics"]:
+        """The figures of the fields that have a Brier score and a calibration error."""
+        return {name: metrics for name, metrics in self.fields.items() if metrics.brier_score is not None}
+
+    @property
+    def stats(self) -> list[EvaluatorStats]:
+        by_evaluator = defaultdict(list)
+        for verdict in self.verdicts.values():
+            by_evaluator[verdict.evaluator, verdict.version].append(verdict)
+        return [_stats(*names, verdicts) for names, verdicts in sorted(by_evaluator.items())]
+
+    def __repr__(self) -> str:
+        score, coverage = self.agreement.score, self.agreement.coverage
+        return f"<Measurement of {self.evaluator}: {score=}, {coverage=}, {len(self.errors)} errors>"
+
+
+async def measure(
+    evaluator: Evaluator[VerdictT], dataset: Dataset[Any, VerdictT], *, max_concurrency: int = 4
+) -> Measurement[VerdictT]:
+    """Judge the labelled examples and compare. An example that fails is listed in `errors`, and has no verdict."""
+    if max_concurrency < 1:
+        raise InvalidUse(f"max_concurrency must be at least 1, not {max_concurrency!r}.")
+    judge = as_judge(evaluator)
+    rows = await arun(judge_rows(judge, dataset, max_concurrency))
+    return measurement_of(judge, dataset, rows, labelled_fields(judge, dataset))
+
+
+def judge_rows(judge: Judge[Any], examples: Iterable[Example[Any, Any]], limit: int | None = None) -> Steps[list[Row]]:
+    """Judge every example that has a label."""
+    labelled = [(example, labels) for example in examples if (labels := example.labels)]
+    results = yield from judge._judge_all([example.input for example, _ in labelled], limit)
+    return [
+        Row(example, labels, None, None if isinstance(result, HandOff) else result)
+        if isinstance(result, Exception)
+        else Row(example, labels, result, None)
+        for (example, labels), result in zip(labelled, results, strict=True)
+    ]
+
+
+def labelled_fields(judge: Judge[Any], dataset: Dataset[Any, Any]) -> list[VerdictField]:
+    """The fields that have a label somewhere and that the judge is asked."""
+    if not issubclass(dataset.verdict_type, judge.verdict_type):
+        raise InvalidUse(
+            f"The labels {dataset.name!r} are of {dataset.verdict_type.__name__}, but {judge.name} gives "
+            f"{judge.verdict_type.__name__}. Load them with that verdict_type=."
+        )
+    decides = isinstance(first_judge(judge), DecisionEvaluator)
+    wanted = {n: f for n, f in verdict_fields(judge.verdict_type).items() if (f.asked if decides else f.scale)}
+    unseen = set(wanted)
+    for example in dataset:
+        unseen -= example.labels.keys()
+        if not unseen:
+            break
+    return [field for name, field in wanted.items() if name not in unseen]
+
+
+def cells_of(field: VerdictField, rows: Iterable[Row], default_bar: float | None = None) -> list[Cell]:
+    """The field in each row that has both a label and an answer for it."""
+    name, cells = field.name, []
+    for row in rows:
+        if row.verdict is not None and name in row.labels and name in (grounds := grounds_of(row.verdict)).plain:
+            confidence = row.verdict.confidence.get(name)
+            bar = None if confidence is None else grounds.bars.get(name, default_bar)
+            sure = confidence is None or bar is None or confidence >= bar
+            cells.append(Cell(row, row.labels[name], grounds.plain[name], confidence, bar, sure))
+    return cells
+
+
+def metrics_of(field: VerdictField, rows: Sequence[Row], default_bar: float | None = None) -> "FieldMetrics":
+    from .metrics import field_metrics
+
+    cells = cells_of(field, rows, default_bar)
+    _, labels, answers, confidences, _, sure = zip(*cells, strict=True) if cells else ((),) * 6
+    return field_metrics(
+        field.name,
+        field.scale or "categorical",
+        labels,
+        answers,
+        confidences,
+        sure,
+        missing=sum(field.name in row.labels for row in rows) - len(cells),
+        span=None if field.lower is None or field.upper is None else field.upper - field.lower,
+    )
+
+
+def agreement_of(fields: Iterable[VerdictField], rows: Sequence[Row], default_bar: float | None = None) -> Agreement:
+    metrics = {field.name: metrics_of(field, rows, default_bar) for field in fields}
+    score = _mean([each.agreement for each in metrics.values()])
+    return Agreement(len(rows), score, _mean([each.coverage for each in metrics.values()]), metrics)
+
+
+def measurement_of(
+    judge: Judge[VerdictT],
+    dataset: Dataset[Any, VerdictT],
+    rows: Sequence[Row],
+    fields: Iterable[VerdictField],
+    default_bar: float | None = None,
+) -> Measurement[VerdictT]:
+    handed_off = sum(row.error is None if row.verdict is None else row.verdict.hand_off is not None for row in rows)
+    return Measurement(
+        evaluator=judge.name,
+        version=judge.version,
+        dataset=dataset.name,
+        verdicts={row.example.id: row.verdict for row in rows if row.verdict is not None},
+        errors={row.example.id: f"{type(row.error).__name__}: {cause_of(row.error)}" for row in rows if row.error},
+        agreement=agreement_of(fields, rows, default_bar),
+        hand_off_rate=handed_off / len(rows) if rows else 0.0,
+        _measured=dataset,
+    )
+
+
+def cause_of(error: Exception) -> str:
+    return error.cause if isinstance(error, NotJudged) else str(error)
+
+
+def failures(errors: Iterable[tuple[str, Exception]]) -> list[str]:
+    """A line for each cause, with how many places it struck and the first of them."""
+    places: defaultdict[str, list[str]] = defaultdict(list)
+    for place, error in errors:
+        places[cause_of(error)].append(place)
+    common = Counter({cause: len(found) for cause, found in places.items()}).most_common(5)
+    return [f"  {count:,} x {excerpt(cause, 600)} ({listed(places[cause], 3)})" for cause, count in common]
+
+
+def _mean(values: Sequence[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return math.fsum(known) / len(known) if known else None
+
+
+def _stats(evaluator: str, version: str, verdicts: list[Verdict[Any]]) -> EvaluatorStats:
+    latencies = sorted(verdict.latency for verdict in verdicts)
+    costs = [verdict.cost for verdict in verdicts if verdict.cost is not None]
+    p50, p95 = (latencies[math.ceil(percent * len(latencies) / 100) - 1] for percent in (50, 95))
+    mean = math.fsum(latencies) / len(latencies)
+    return EvaluatorStats(
+        evaluator, version, len(verdicts), mean, p50, p95, math.fsum(costs) if costs else None, _mean(costs)
+    )

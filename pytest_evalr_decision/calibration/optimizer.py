@@ -1,0 +1,178 @@
+"""Calibrating a decision evaluator: judge the labelled rows once, fit each field, and measure on the rest."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, Generic, NamedTuple
+
+from ..core.answers import VerdictT
+from ..core.errors import CalibrationError, EvalrError, InvalidUse
+from ..core.fields import VerdictField
+from ..core.formatting import State
+from ..core.text import counted, listed
+from ..core.thresholds import DEFAULT_BOOLEAN_THRESHOLD, takes_bar
+from ..core.training import DatasetRef, Training
+from ..judges.decision import DecisionEvaluator
+from ..judges.source import Ask, Relay, Served, Source, Subject
+from ..judges.steps import Steps
+from ..labels.dataset import Dataset
+from ..labels.identity import input_key
+from .fit import Fit, Rule, Shortfall, fit_bar, fit_options, fit_yes_no
+from .measure import Row, agreement_of, cells_of, failures, judge_rows, labelled_fields
+from .settings import DEFAULT_GRID, ThresholdCalibration
+
+
+class Calibrated(NamedTuple, Generic[VerdictT]):
+    evaluator: DecisionEvaluator[VerdictT]
+    model: str | None
+    """The model that answered."""
+
+
+class _Remembering(Relay):
+    """A source that keeps what it serves, so that other thresholds can be tried with no request."""
+
+    def __init__(self, source: Source) -> None:
+        super().__init__(source)
+        self._served: dict[str, Served] = {}
+
+    def serve(self, subject: Subject, state: State, ask: Ask) -> Steps[Served]:
+        key = subject.key(state)
+        if key not in self._served:
+            self._served[key] = yield from self._source.serve(subject, state, ask)
+        return self._served[key]
+
+
+def calibrate(
+    settings: ThresholdCalibration,
+    evaluator: DecisionEvaluator[VerdictT],
+    train: Dataset[Any, VerdictT],
+    validate: Dataset[Any, VerdictT],
+    limit: int | None = None,
+) -> Steps[Calibrated[VerdictT]]:
+    if not isinstance(evaluator, DecisionEvaluator):
+        raise InvalidUse(f"Only a DecisionEvaluator has thresholds, not {evaluator!r}. Give a Fallback's `primary`.")
+    train, validate = train.labelled(), validate.labelled()
+    fields = labelled_fields(evaluator, train)
+    if not (fields and validate):
+        raise InvalidUse(f"Calibrating {evaluator.name} needs labelled examples both to fit on and to validate on.")
+    if shared := sorted(example.id for example in validate if example.id in train):
+        raise InvalidUse(f"The training and validation sets overlap: {listed(shared)}. Use dataset.split().")
+
+    memory = _Remembering(evaluator._source)
+    fitting = yield from judge_rows(evaluator, train, limit)
+    before = yield from judge_rows(evaluator._through(memory), validate, limit)
+    model = _answering_model(evaluator, [*fitting, *before])
+
+    rule = Rule(
+        settings.target_agreement,
+        settings.assurance,
+        settings.min_coverage,
+        settings.grid,
+        settings.grid == DEFAULT_GRID,
+    )
+    results = {field.name: _fit(evaluator, field, fitting, rule) for field in fields if takes_bar(field)}
+    if shortfalls := {name: result for name, result in results.items() if isinstance(result, Shortfall)}:
+        raise CalibrationError(
+            _refusal(evaluator.name, settings, shortfalls, len(train) / (len(train) + len(validate)))
+        )
+    fits = {name: result for name, result in results.items() if isinstance(result, Fit)}
+    yes_at = evaluator._yes_at | {name: fit.yes_threshold for name, fit in fits.items() if fit.yes_threshold}
+    # A judge that had a bar and needs none gets 0, or the default would come back in its place.
+    bars = evaluator._bars | {name: fit.bar or 0.0 for name, fit in fits.items() if fit.bar or name in evaluator._bars}
+    fitted = evaluator._with_thresholds(yes_at, bars)
+
+    memory.log = None
+    after = yield from judge_rows(fitted._through(memory), validate, limit)
+    was, now = agreement_of(fields, before), agreement_of(fields, after)
+    by_field = {
+        name: {
+            "boolean_threshold": yes_at.get(name),
+            "min_confidence": bars.get(name),
+            "agreement_before": was.fields[name].agreement,
+            "agreement_after": now.fields[name].agreement,
+            "coverage_before": was.fields[name].coverage,
+            "coverage_after": now.fields[name].coverage,
+        }
+        for name in now.fields
+    }
+    summary: dict[str, Any] = {
+        "boolean_threshold": fitted.boolean_threshold,
+        "min_confidence": fitted.min_confidence,
+        "coverage_before": was.coverage,
+        "coverage_after": now.coverage,
+        "fields": by_field,
+    }
+    fitted._training = Training(
+        optimizer="thresholds",
+        settings=settings.settings,
+        base_version=evaluator.version,
+        train=DatasetRef(name=train.name, version=train.version, size=len(train)),
+        validation=DatasetRef(name=validate.name, version=validate.version, size=len(validate)),
+        score_before=was.score,
+        score_after=now.score,
+        results=summary,
+    )
+    fitted._fitted_inputs = lambda: frozenset(input_key(example.input) for example in train)
+    return Calibrated(fitted, model)
+
+
+def _answering_model(evaluator: DecisionEvaluator[Any], rows: Sequence[Row]) -> str | None:
+    """The one model that answered every row."""
+    if errors := [(row.example.place, row.error) for row in rows if row.error]:
+        if not isinstance(errors[0][1], EvalrError):
+            raise errors[0][1]
+        head = f"Cannot calibrate {evaluator.name}: {len(errors):,} of {counted(len(rows), 'labelled row')} not judged."
+        raise CalibrationError("\n".join([head, *failures(errors)]))
+    models = Counter(row.verdict.model for row in rows if row.verdict is not None)
+    if len(models) > 1:
+        mix = " and ".join(f"{model} ({counted(count, 'row')})" for model, count in sorted(models.items(), key=str))
+        raise CalibrationError(
+            f"Cannot calibrate {evaluator.name}: its answers come from more than one model version, {mix}. "
+            "Run `pytest --evalr-rerecord --evalr-calibrate`, and pin the version with model=."
+        )
+    return next(iter(models), None)
+
+
+def _fit(evaluator: DecisionEvaluator[Any], field: VerdictField, rows: Sequence[Row], rule: Rule) -> Fit | Shortfall:
+    name, cells = field.name, cells_of(field, rows)
+    bar, yes_at = evaluator._bars.get(name), evaluator._yes_at.get(name, DEFAULT_BOOLEAN_THRESHOLD)
+    given = [cell.row.verdict.probabilities[name] for cell in cells if cell.row.verdict is not None]
+    if field.kind == "yes_no":
+        labels = [cell.label for cell in cells]
+        return fit_yes_no([each[True] for each in given], labels, rule, yes_threshold=yes_at, bar=bar)
+    if field.kind == "options":
+        chosen = [[option in cell.label for option in field.options] for cell in cells]
+        return fit_options([list(each.values()) for each in given], chosen, rule, yes_threshold=yes_at, bar=bar)
+    correct = [cell.answer == cell.label for cell in cells]
+    return fit_bar([cell.confidence or 0.0 for cell in cells], correct, rule, bar=bar)
+
+
+def _refusal(judge: str, settings: ThresholdCalibration, shortfalls: dict[str, Shortfall], fitted_share: float) -> str:
+    assured = "" if settings.assurance is None else f", with assurance {settings.assurance:g}"
+    lines = [
+        f"No thresholds make {judge} agree with the labels on {settings.target_agreement:g} of the rows that it is "
+        f"sure of, at a coverage of {settings.min_coverage:g} or more{assured}. Nothing was written."
+    ]
+    for name, short in shortfalls.items():
+        lines.append(
+            f"  {name}: the best on {counted(short.rows, 'fitting row')} is agreement {short.agreement:.3f} at "
+            f"coverage {short.coverage:.2f}."
+        )
+        reachable = [
+            f"{setting}={value:g}"
+            for setting, value in (
+                ("target_agreement", short.reachable_target),
+                ("min_coverage", short.reachable_coverage),
+            )
+            if value
+        ]
+        if reachable:
+            lines.append(f"    Reachable now: ThresholdCalibration({') or ('.join(reachable)}).")
+        if not short.beats_commonest:
+            lines.append("    It does no better than always giving the commonest label. Label more of the rarer ones.")
+        if short.rows_needed is not None:
+            more = max(math.ceil((short.rows_needed - short.rows) / fitted_share), 1)
+            lines.append(f"    More labels would help: about {more:,} more, if they are like these.")
+        elif short.beats_commonest:
+            lines.append("    More labels would not help. Check the labels, reword the question or try another model.")
+    return "\n".join([*lines, "Then run `pytest --evalr-record --evalr-calibrate`."])

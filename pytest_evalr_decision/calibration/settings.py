@@ -1,0 +1,88 @@
+"""`ThresholdCalibration`: what a fit must reach. Building one costs nothing; the fit itself is in `optimizer`."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from ..core.answers import VerdictT
+from ..core.errors import InvalidUse
+from ..core.thresholds import share
+from ..judges.steps import arun
+
+if TYPE_CHECKING:
+    from pydantic import JsonValue
+
+    from ..judges.decision import DecisionEvaluator
+    from ..labels.dataset import Dataset
+
+DEFAULT_GRID = tuple(round(i / 20, 2) for i in range(1, 20))
+"""Candidate thresholds: 0.05 to 0.95 in steps of 0.05."""
+
+
+class ThresholdCalibration:
+    """Fits each labelled field's yes threshold and bar, to keep the most rows while agreeing with people on them.
+
+    Args:
+        target_agreement: The agreement that the evaluator should reach on the rows that it is sure of.
+        assurance: The share of fits that should reach the target on new data too. With `None`, reaching it on the
+            fitting rows is enough.
+        min_coverage: The least share of rows that it must be sure of.
+        holdout: The share of a labels file that the plugin keeps out of the fit, for the gates.
+        grid: Candidate thresholds, each strictly between 0 and 1. With the default, values between them and
+            nearer to 0 and 1 are tried too.
+        max_concurrency: How many examples `optimize` asks about at once.
+
+    Raises:
+        ValueError: A setting is out of range.
+    """
+
+    def __init__(
+        self,
+        *,
+        target_agreement: float = 0.9,
+        assurance: float | None = 0.9,
+        min_coverage: float = 0.5,
+        holdout: float = 0.3,
+        grid: Sequence[float] = DEFAULT_GRID,
+        max_concurrency: int = 4,
+    ) -> None:
+        self.target_agreement = share("target_agreement", target_agreement)
+        self.assurance = None if assurance is None else share("assurance", assurance, exclusive=True)
+        self.min_coverage = share("min_coverage", min_coverage)
+        self.holdout = share("holdout", holdout, exclusive=True)
+        self.grid = tuple(sorted({share("Each threshold of the grid", step, exclusive=True) for step in grid}))
+        if not self.grid:
+            raise InvalidUse("The grid needs at least one threshold.")
+        if max_concurrency < 1:
+            raise InvalidUse(f"max_concurrency must be at least 1, not {max_concurrency!r}.")
+        self.max_concurrency = max_concurrency
+
+    @property
+    def settings(self) -> "dict[str, JsonValue]":
+        """The settings, as recorded on a calibrated evaluator."""
+        return {
+            "target_agreement": self.target_agreement,
+            "assurance": self.assurance,
+            "min_coverage": self.min_coverage,
+            "holdout": self.holdout,
+            "grid": list(self.grid),
+        }
+
+    async def optimize(
+        self,
+        evaluator: "DecisionEvaluator[VerdictT]",
+        /,
+        *,
+        train: "Dataset[Any, VerdictT]",
+        validate: "Dataset[Any, VerdictT]",
+    ) -> "DecisionEvaluator[VerdictT]":
+        """Fit the thresholds on `train`, and measure before and after on `validate`, with one request an example.
+
+        Examples that the model hands off whatever the thresholds are left out of the fitting.
+
+        Raises:
+            CalibrationError: No thresholds reach the target at the minimum coverage.
+            ValueError: A set has no labels, or the two overlap.
+        """
+        from .optimizer import calibrate
+
+        return (await arun(calibrate(self, evaluator, train, validate, self.max_concurrency))).evaluator

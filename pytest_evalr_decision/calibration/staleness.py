@@ -1,0 +1,45 @@
+"""Keeping a judge from deciding under thresholds that were fitted on another."""
+
+from pathlib import Path
+
+from ..core.errors import StaleThresholds
+from ..core.files import shown_path
+from ..core.formatting import State
+from ..judges.models import pinned
+from ..judges.source import Ask, Relay, Served, Source, Subject
+from ..judges.steps import Steps
+
+
+class Guarded(Relay):
+    """Fails the test when the thresholds are stale, or when another model version answers than they were fitted on.
+
+    A run that asks the model fails the test only at its end, so that all its answers are recorded for the refit.
+    """
+
+    def __init__(self, source: Source, subject: Subject, path: Path, model: str, stale: str | None) -> None:
+        super().__init__(source)
+        self._subject, self._path, self._model, self._stale = subject, path, model, stale
+
+    def serve(self, subject: Subject, state: State, ask: Ask) -> Steps[Served]:
+        if self._stale and not self.asks:
+            raise self._error(self._stale, "--evalr-record")
+        served = yield from self._source.serve(subject, state, ask)
+        if subject is not self._subject:
+            return served  # The fallback's answer.
+        answered = pinned(subject.model, served.reply["model"])
+        if self._stale:
+            error = self._error(self._stale, "--evalr-record")
+        elif answered != self._model and "hand_off" not in served.reply:
+            error = self._error(f"they were fitted on {self._model}, and {answered} answered", "--evalr-rerecord")
+        else:
+            return served
+        if not (self.asks and self.log):
+            raise error
+        self.log.fail(error)
+        return served
+
+    def _error(self, why: str, option: str) -> StaleThresholds:
+        return StaleThresholds(
+            f"The thresholds in {shown_path(self._path)} are stale: {why}. "
+            f"Run `pytest {option} --evalr-calibrate` and commit the result."
+        )

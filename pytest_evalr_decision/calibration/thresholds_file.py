@@ -1,0 +1,171 @@
+"""The committed thresholds of one judge, and what they were fitted on."""
+
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..core.errors import BrokenFile, InvalidInput
+from ..core.files import shown_path
+from ..core.formatting import describe_rendering
+from ..core.text import compact_json, digest
+from ..core.training import Training
+from ..judges.decision import DecisionEvaluator
+from ..judges.models import pinned
+from ..labels.dataset import Dataset
+from ..labels.identity import input_key
+from .settings import DEFAULT_GRID
+
+FORMAT = 1
+MAX_BYTES = 10 * 1024**2
+
+_SAMPLES = 4
+_FIGURES = ("agreement", "coverage")
+
+
+@dataclass(frozen=True)
+class Committed:
+    """A thresholds file, read."""
+
+    training: Training
+    yes_at: dict[str, float]
+    bars: dict[str, float]
+    holdout: float
+    fitted_on: dict[str, Any]
+
+    def staleness(self, judge: DecisionEvaluator[Any], dataset: Dataset[Any, Any]) -> str | None:
+        """What has changed about the judge since the fit, as far as can be told without an answer."""
+        fitted, model = self.fitted_on, judge._subject.model
+        if fitted["questions"] != judge._subject.fingerprint:
+            return "the questions or instructions have changed"
+        moving = re.search(r"(latest|preview)( \(|$)", model) and pinned(model, "-") == pinned(fitted["model"], "-")
+        if not moving and model not in (fitted["model"], fitted["asked_as"]):
+            return f"the model has changed from {fitted['model']} to {model}"
+        samples = dict(sample.split(":") for sample in fitted["samples"].split())
+        present = [example.input for example in dataset if _short_key(example.input) in samples]
+        rendered = _samples(judge, present)
+        if fitted["rendering"] != _rendering(judge) or any(samples[key] != rendered[key] for key in rendered):
+            return "the inputs are rendered differently"
+        return None
+
+
+def dumps(judge: DecisionEvaluator[Any], answered: str | None, dataset: Dataset[Any, Any]) -> str:
+    """The file for a calibrated judge."""
+    assert judge.training is not None
+    training = judge.training.model_dump()
+    fields = {
+        name: {key: fit[key] for key in ("boolean_threshold", "min_confidence") if fit[key] is not None}
+        | {figure: [_rounded(fit[f"{figure}_before"]), _rounded(fit[f"{figure}_after"])] for figure in _FIGURES}
+        for name, fit in training["results"]["fields"].items()
+    }
+    inputs = sorted((example.input for example in dataset), key=_short_key)[:_SAMPLES]
+    sections = {
+        "fields": fields,
+        "settings": {name: value for name, value in training["settings"].items() if value != list(DEFAULT_GRID)},
+        "fitted_on": {
+            "model": pinned(judge._subject.model, answered),
+            "asked_as": judge._subject.model,
+            "questions": judge._subject.fingerprint,
+            "rendering": _rendering(judge),
+            "samples": " ".join(f"{key}:{state}" for key, state in _samples(judge, inputs).items()),
+            "base_version": training["base_version"],
+            "train": training["train"],
+            "validation": training["validation"],
+        },
+    }
+    # One line for each field and each fact, so that a diff shows just what moved.
+    blocks = [
+        f'  "{title}": {{\n' + ",\n".join(f"    {_json(k)}: {_json(v)}" for k, v in section.items()) + "\n  }"
+        for title, section in sections.items()
+    ]
+    return ",\n".join([f'{{\n  "format": {FORMAT}', f'  "judge": {_json(judge.name)}', *blocks]) + "\n}\n"
+
+
+def load(path: Path) -> Committed | None:
+    """The file's content, or `None` if there is no file.
+
+    Raises:
+        BrokenFile: It is damaged, or of a newer format.
+    """
+    name = shown_path(path)
+    try:
+        with path.open("rb") as file:
+            data = json.loads(file.read(MAX_BYTES))
+        if data["format"] != FORMAT:
+            raise BrokenFile(f"{name} has format {data['format']}, newer than {FORMAT}. Upgrade pytest-evalr-decision.")
+        return _committed(data)
+    except FileNotFoundError:
+        return None
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        raise BrokenFile(
+            f"The thresholds file {name} is damaged, cut short or has merge conflict markers. Delete it and run "
+            "`pytest --evalr-calibrate`, which asks the model for nothing."
+        ) from None
+
+
+def _committed(data: dict[str, Any]) -> Committed:
+    fields, fitted_on = data["fields"], data["fitted_on"]
+    yes_at = {name: fit["boolean_threshold"] for name, fit in fields.items() if "boolean_threshold" in fit}
+    bars = {name: fit["min_confidence"] for name, fit in fields.items() if "min_confidence" in fit}
+    holdout = data["settings"]["holdout"]
+    facts = [fitted_on[name] for name in ("model", "asked_as", "questions", "rendering", "samples")]
+    if not (
+        all(0 < number < 1 for number in [holdout, *yes_at.values()])
+        and all(0 <= bar <= 1 for bar in bars.values())
+        and all(isinstance(fact, str) for fact in facts)
+        and re.fullmatch(r"(\w+:\w+ ?)*", fitted_on["samples"])
+    ):
+        raise ValueError
+    by_field = {
+        name: {"boolean_threshold": yes_at.get(name), "min_confidence": bars.get(name)}
+        | {f"{f}_{when}": value for f in _FIGURES for when, value in zip(("before", "after"), fit[f], strict=True)}
+        for name, fit in fields.items()
+    }
+
+    def mean(figure: str) -> float | None:
+        known: list[float] = [value for fit in by_field.values() if (value := fit[figure]) is not None]
+        return sum(known) / len(known) if known else None
+
+    results: dict[str, Any] = {"fields": by_field} | {
+        name: mean(name) for name in ("coverage_before", "coverage_after")
+    }
+    training = Training(
+        optimizer="thresholds",
+        settings=data["settings"] | {"grid": data["settings"].get("grid", list(DEFAULT_GRID))},
+        base_version=fitted_on["base_version"],
+        train=fitted_on["train"],
+        validation=fitted_on["validation"],
+        score_before=mean("agreement_before"),
+        score_after=mean("agreement_after"),
+        results=results,
+    )
+    return Committed(training, yes_at, bars, holdout, fitted_on)
+
+
+def _rendering(judge: DecisionEvaluator[Any]) -> str:
+    return digest(compact_json(describe_rendering(judge.input_type, judge._formatter)))
+
+
+def _samples(judge: DecisionEvaluator[Any], inputs: Iterable[Any]) -> dict[str, str]:
+    """How a few labelled inputs are rendered. It shows a change inside a formatter or a serializer."""
+    samples = {}
+    for input in inputs:
+        try:
+            samples[_short_key(input)] = digest(compact_json(judge._state(input)), 6)
+        except InvalidInput:
+            samples[_short_key(input)] = "refused"
+    return samples
+
+
+def _short_key(input: Any) -> str:
+    return digest(input_key(input), 10)
+
+
+def _rounded(figure: float | None) -> float | None:
+    return None if figure is None else round(figure, 3)
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
