@@ -1,0 +1,113 @@
+"""The words of an agreement gate."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from ..calibration.measure import Cell
+from ..core.fields import VerdictField, shown
+from ..core.formatting import state_excerpt
+from ..core.records import Condition, GateRecord
+from ..core.text import counted, excerpt, printable
+from ..core.verdict import grounds_of
+from .explain import figure, reasons
+
+if TYPE_CHECKING:
+    from ..calibration.metrics import FieldMetrics
+
+_DISAGREEMENTS = 5
+_CONFUSIONS = 6
+
+_FIGURES = {
+    "kappa": "kappa",
+    "true_positive_rate": "true positive rate",
+    "true_negative_rate": "true negative rate",
+    "within_one": "within one level",
+    "mean_absolute_error": "mean absolute error",
+    "spearman": "Spearman",
+    "brier_score": "Brier score",
+    "expected_calibration_error": "calibration error",
+}
+
+
+def field_report(
+    field: VerdictField, metrics: "FieldMetrics", conditions: Sequence[Condition], cells: Sequence[Cell]
+) -> list[str]:
+    """Why the field fails, with all its figures. Nothing, if it passes."""
+    failed = [condition for condition in conditions if not condition["passed"]]
+    if not failed:
+        return []
+    lines = [
+        f"{field.name}: {_shortfall(condition, metrics)}" for condition in failed[: 1 if not metrics.sure else None]
+    ]
+    if metrics.agreement is not None:
+        interval = " (95% interval {:.3f} to {:.3f})".format(*metrics.interval) if metrics.interval else ""
+        lines.append(
+            f"  agreement {metrics.agreement:.3f}{interval} on {metrics.sure:,} sure of {counted(metrics.n, 'row')}, "
+            f"coverage {metrics.coverage or 0:.2f}"
+        )
+        lines += _too_few(metrics, conditions[0]["required"])
+    known = [
+        f"{title} {value:.3f}" for name, title in _FIGURES.items() if (value := getattr(metrics, name)) is not None
+    ]
+    lines += [f"  {', '.join(known)}"] if known else []
+    return lines + _confusion(field, metrics) + _disagreements(field, cells)
+
+
+def parts_report(record: GateRecord) -> list[str]:
+    lines = [f"Those figures are of the two together. Hand-off rate {record['hand_off_rate'] or 0:.2f}."]
+    for part in record["parts"]:
+        each = ", ".join(f"{name} {value:.3f}" for name, value in part["agreement"].items() if value is not None)
+        lines.append(f"  {part['name']}: {counted(part['rows'], 'row')}" + (f", agreement {each}" if each else ""))
+    return lines
+
+
+def _shortfall(condition: Condition, metrics: "FieldMetrics") -> str:
+    required, actual = condition["required"], condition["actual"]
+    if not metrics.n:
+        return "none of these rows has a label for it. Label it on more rows."
+    if not metrics.sure:
+        return f"the judge is unsure of all {counted(metrics.n, 'row')}, so its coverage is 0."
+    if condition["name"] == "commonest label":
+        return printable(
+            f"no better than always giving the commonest label, {shown(metrics.commonest)}, which scores "
+            f"{required:.3f} on the sure rows."
+        )
+    found = "is undefined, and must be" if actual is None else f"{figure(actual, required)} is below"
+    return f"{condition['name']} {found} the required {figure(required)}."
+
+
+def _too_few(metrics: "FieldMetrics", target: float) -> list[str]:
+    from ..calibration.metrics import rows_to_tell
+
+    if metrics.agreement is None or not (metrics.interval and metrics.interval[0] <= target <= metrics.interval[1]):
+        return []
+    needed = rows_to_tell(metrics.agreement, target)
+    more = f": about {needed:,} would settle it" if needed else ""
+    return [f"  {counted(metrics.sure, 'sure row')} are too few to tell whether it truly reaches {target:g}{more}."]
+
+
+def _confusion(field: VerdictField, metrics: "FieldMetrics") -> list[str]:
+    """Every cell of a small table, or the commonest mistakes of a large one."""
+    cells = sorted(metrics.confusion.items(), key=lambda cell: (-cell[1], repr(cell[0])))
+    if len(cells) > _CONFUSIONS:
+        cells = [(pair, count) for pair, count in cells if pair[0] != pair[1]][:_CONFUSIONS]
+    shown_cells = [f"{shown(label)} -> {shown(answer)}: {count}" for (label, answer), count in cells]
+    return [printable(f"  label -> judge: {'; '.join(shown_cells)}")] if cells and field.kind != "number" else []
+
+
+def _disagreements(field: VerdictField, cells: Sequence[Cell]) -> list[str]:
+    def strength(cell: Cell) -> float:
+        if field.kind == "number" and cell.answer is not None:
+            return float(abs(cell.answer - cell.label))
+        return 1.0 if cell.confidence is None else cell.confidence
+
+    worst = sorted((cell for cell in cells if cell.answer != cell.label), key=strength, reverse=True)[:_DISAGREEMENTS]
+    lines = ["  The most confident disagreements, which are often wrong labels:"] if worst else []
+    for cell in worst:
+        sure = "" if cell.confidence is None else f" at {cell.confidence:.2f}"
+        place = excerpt(cell.row.example.place, 200)
+        lines.append(printable(f"    {place}: labelled {shown(cell.label)}, judged {shown(cell.answer)}{sure}"))
+        if cell.row.verdict is not None:
+            said = [state_excerpt(grounds_of(cell.row.verdict).state), *reasons(cell.row.verdict)]
+            lines += [f"      | {line}" for line in said]
+    return lines

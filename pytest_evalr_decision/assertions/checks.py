@@ -1,0 +1,140 @@
+"""Holding a verdict against what is expected of it: passed, wrong or unsure, field by field."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, TypeAlias
+
+from pydantic import BaseModel
+
+from ..core.answers import tidy
+from ..core.errors import InvalidUse
+from ..core.fields import VerdictField, shown
+from ..core.records import CheckRecord, FieldCheck, Outcome
+from ..core.structure import verdict_fields
+from ..core.text import listed, suggestion
+from ..core.thresholds import DEFAULT_MIN_CONFIDENCE
+from ..core.verdict import Verdict, grounds_of
+from .matchers import Exactly, Matcher
+
+Expectations: TypeAlias = Sequence[tuple[VerdictField, Matcher]]
+
+
+def expectations(verdict_type: type[BaseModel], expected: object, named: Mapping[str, Any]) -> Expectations:
+    """Each named field with its matcher. `named` wins over `expected`.
+
+    Raises:
+        InvalidUse: No field is named, one is unknown, or a value is impossible.
+    """
+    fields = verdict_fields(verdict_type)
+    flat: dict[str, Any] = {}
+    expected = expected.value if isinstance(expected, Verdict) else expected
+    if isinstance(expected, verdict_type):
+        _add_value(fields, "", expected, flat)
+    elif isinstance(expected, Mapping):
+        _add_named(fields, "", expected, flat)
+    elif expected is not None:
+        raise InvalidUse(f"What is expected must be a mapping or a {verdict_type.__name__}, not {expected!r}.")
+    _add_named(fields, "", named, flat)
+    if not flat:
+        raise InvalidUse(f"The assertion names no field, so it could not fail. Expect a value of: {listed(fields)}.")
+    return [
+        (fields[name], (value if isinstance(value, Matcher) else Exactly(value)).bound_to(fields[name]))
+        for name, value in flat.items()
+    ]
+
+
+def _add_named(fields: Mapping[str, VerdictField], prefix: str, named: Mapping[str, Any], flat: dict[str, Any]) -> None:
+    for part, value in named.items():
+        name = f"{prefix}{part}"
+        if name in fields:
+            flat[name] = value
+            continue
+        inside = [inner for inner in fields if inner.startswith(f"{name}.")]
+        if not inside:
+            raise InvalidUse(f"The verdict has no field `{name}`. It has: {listed(fields)}.{suggestion(name, fields)}")
+        if isinstance(value, BaseModel):
+            _add_value(fields, f"{name}.", value, flat)
+        elif isinstance(value, Mapping) and value:
+            _add_named(fields, f"{name}.", value, flat)
+        else:
+            raise InvalidUse(f"`{name}` is a nested model. Give a mapping of its fields: {listed(inside)}.")
+
+
+def _add_value(fields: Mapping[str, VerdictField], prefix: str, value: BaseModel, flat: dict[str, Any]) -> None:
+    """A verdict value expects what a decision model fills, and whatever else it was given. Text is not compared."""
+    whole: Any = value
+    for part in reversed(prefix.split(".")[:-1]):
+        whole = {part: whole}
+    for name, field in fields.items():
+        if name.startswith(prefix) and field.scale and (field.is_given(whole) or (field.asked and field.has_default)):
+            held = field.attribute(whole)
+            if field.asked or held is not None:
+                flat[name] = held
+
+
+def check_fields(verdict: Verdict[Any], expected: Expectations, given_bars: Mapping[str, float]) -> list[FieldCheck]:
+    """Each expected field's outcome. A bar that is given can be met only by a probability."""
+    grounds = grounds_of(verdict)
+    checks: list[FieldCheck] = []
+    for field, matcher in expected:
+        name = field.name
+        if name not in grounds.plain:
+            raise InvalidUse(
+                f"`{name}` was not judged: {verdict.evaluator} "
+                + ("left it out" if field.asked or not verdict.probabilities else "was not asked it")
+                + ", so it holds its default. Assert another field, or judge it with a LanguageJudge."
+            )
+        actual = grounds.plain[name]
+        accepted = matcher.accepts(actual)
+        confidence = verdict.confidence.get(name)
+        distribution = verdict.probabilities.get(name)
+        probability = matcher.probability(field, distribution) if distribution else confidence if accepted else None
+        bar = given_bars.get(name)
+        if bar is None and confidence is not None:
+            bar = grounds.bars.get(name, DEFAULT_MIN_CONFIDENCE)
+        outcome: Outcome
+        if accepted:
+            outcome = "passed" if bar is None or (probability is not None and probability >= bar) else "unsure"
+        elif (
+            bar is None
+            or confidence is None
+            or max(confidence, tidy(1 - (probability or 0) if distribution else 0)) >= bar
+        ):
+            outcome = "wrong"
+        else:
+            outcome = "unsure"
+        checks.append(
+            {
+                "name": name,
+                "expected": repr(matcher),
+                "actual": shown(actual),
+                "probability": probability,
+                "bar": bar,
+                "outcome": outcome,
+            }
+        )
+    return checks
+
+
+def overall(checks: Sequence[FieldCheck]) -> Outcome:
+    outcomes = {check["outcome"] for check in checks}
+    return "wrong" if "wrong" in outcomes else "unsure" if "unsure" in outcomes else "passed"
+
+
+def log_checks(
+    verdict: Verdict[Any], checks: list[FieldCheck], by: Literal["assertion", "case", "label"], case: str | None = None
+) -> Outcome:
+    """Tell the run's reports, if there is a run. Returns the outcome."""
+    grounds, outcome = grounds_of(verdict), overall(checks)
+    if grounds.log:
+        record: CheckRecord = {
+            "kind": "check",
+            "judge": grounds.judge,
+            "key": grounds.key,
+            "by": by,
+            "outcome": outcome,
+            "fields": checks,
+        }
+        if case is not None:
+            record["case"] = case
+        grounds.log.add(record)
+    return outcome

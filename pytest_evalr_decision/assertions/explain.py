@@ -1,0 +1,70 @@
+"""The words of a failed verdict."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from ..core.formatting import state_text
+from ..core.records import FieldCheck
+from ..core.structure import verdict_fields
+from ..core.text import excerpt, printable, quoted
+from ..core.verdict import Verdict, grounds_of
+from .checks import overall
+
+_NEXT = {
+    "wrong": (
+        "Mend the application, then run `pytest --evalr-record` to judge its new output. If the judge is at fault, "
+        "add this output to its labels and run `pytest --evalr-record --evalr-calibrate`."
+    ),
+    "unsure": (
+        "The judge is not sure enough to decide. Label outputs like this (`pytest --evalr-label-queue=queue.csv`) and "
+        "run `pytest --evalr-calibrate`, or sharpen the question, or give the judge a fallback=."
+    ),
+}
+
+
+def figure(number: float | None, beside: float | None = None) -> str:
+    """Two decimals, or as many as it takes to tell it from the number beside it."""
+    if number is None:
+        return "none"
+    if beside is None:
+        return f"{number:.2f}" if round(number, 2) == number else f"{number:.10g}"
+    places = next((n for n in range(2, 13) if number == beside or round(number, n) != round(beside, n)), 12)
+    return f"{number:.{places}f}"
+
+
+def finding(check: FieldCheck) -> str:
+    """One field's result on one line."""
+    said = printable(f"expected {check['expected']}, got {excerpt(check['actual'], 200)}")
+    probability, bar = check["probability"], check["bar"]
+    if probability is not None:
+        return f"{said}; P({printable(check['expected'])}) = {figure(probability, bar)}, bar {figure(bar)}"
+    return said if bar is None else f"{said}; it has no probability to meet the bar of {figure(bar)}"
+
+
+def explanation(verdict: Verdict[Any], checks: Sequence[FieldCheck]) -> str:
+    grounds, fields = grounds_of(verdict), verdict_fields(type(verdict.value))
+    counts = Counter(check["outcome"] for check in checks)
+    tally = " and ".join(f"{counts[outcome]} {outcome}" for outcome in ("wrong", "unsure") if counts[outcome])
+    by = printable(verdict.evaluator + (f" on {verdict.model}" if verdict.model else ""))
+    lines = [f"{tally} of {len(checks)} checked, judged by {by}"]
+    if grounds.state is not None:
+        lines += quoted(state_text(grounds.state))
+    if verdict.shortened:
+        lines.append("The input was shortened before it was judged.")
+    if verdict.hand_off:
+        lines.append(f"Handed off: {printable(verdict.hand_off)}")
+    for check in checks:
+        question = fields[check["name"]].question
+        outcome = "ok" if check["outcome"] == "passed" else check["outcome"]
+        lines.append(f"{outcome:7}{check['name']}" + (f": {excerpt(question, 300)}" if question else ""))
+        lines.append(f"{'':7}{finding(check)}")
+    lines += reasons(verdict)
+    return "\n".join([*lines, _NEXT[overall(checks)]])
+
+
+def reasons(verdict: Verdict[Any]) -> list[str]:
+    """What a language model wrote in the verdict's text fields."""
+    fields = verdict_fields(type(verdict.value))
+    written = {name: text for name, text in grounds_of(verdict).plain.items() if fields[name].kind == "text" and text}
+    return [f"{name}: {excerpt(str(text), 1000)}" for name, text in written.items()]
