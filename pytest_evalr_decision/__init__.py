@@ -1,1 +1,129 @@
 """Regression-test LLM output with a recorded, calibrated decision-model judge."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .assertions.agreement import assert_agreement
+    from .assertions.matchers import Matcher, at_least, at_most, contains, one_of
+    from .assertions.pass_rate import PassRate, assert_pass_rate
+    from .assertions.snapshot import VerdictSnapshot
+    from .assertions.verdict import assert_verdict
+    from .calibration.measure import Measurement, measure
+    from .calibration.metrics import FieldMetrics
+    from .calibration.settings import DEFAULT_GRID, ThresholdCalibration
+    from .core.errors import (
+        BrokenFile,
+        CalibrationError,
+        EvalrError,
+        HandOff,
+        InvalidAnswer,
+        InvalidInput,
+        InvalidLabels,
+        InvalidUse,
+        MissingRecording,
+        NotJudged,
+        ServiceError,
+        StaleThresholds,
+        UnsupportedField,
+    )
+    from .core.formatting import Formatter, InputFormatter
+    from .core.leaves import MAX_CHOICES
+    from .core.thresholds import DEFAULT_BOOLEAN_THRESHOLD
+    from .core.training import Training
+    from .core.verdict import Evaluator, Verdict
+    from .core.view import DecisionView, decision_view
+    from .judges.decision import Decision, DecisionEvaluator
+    from .judges.fallback import Fallback
+    from .judges.language import LanguageJudge
+    from .judges.models import DEFAULT_MODEL
+    from .labels.dataset import Dataset, Example
+    from .plugin.factory import DecisionJudge
+
+__all__ = [
+    "DEFAULT_BOOLEAN_THRESHOLD",
+    "DEFAULT_GRID",
+    "DEFAULT_MODEL",
+    "MAX_CHOICES",
+    "BrokenFile",
+    "CalibrationError",
+    "Dataset",
+    "Decision",
+    "DecisionEvaluator",
+    "DecisionJudge",
+    "DecisionView",
+    "EvalrError",
+    "Evaluator",
+    "Example",
+    "Fallback",
+    "FieldMetrics",
+    "Formatter",
+    "HandOff",
+    "InputFormatter",
+    "InvalidAnswer",
+    "InvalidInput",
+    "InvalidLabels",
+    "InvalidUse",
+    "LanguageJudge",
+    "Matcher",
+    "Measurement",
+    "MissingRecording",
+    "NotJudged",
+    "PassRate",
+    "ServiceError",
+    "StaleThresholds",
+    "ThresholdCalibration",
+    "Training",
+    "UnsupportedField",
+    "Verdict",
+    "VerdictSnapshot",
+    "assert_agreement",
+    "assert_pass_rate",
+    "assert_verdict",
+    "at_least",
+    "at_most",
+    "contains",
+    "decision_view",
+    "measure",
+    "one_of",
+]
+
+# Every pytest run imports this package, so each name's module is loaded only when the name is used.
+_MODULES = {
+    "assertions.agreement": "assert_agreement",
+    "assertions.matchers": "Matcher at_least at_most contains one_of",
+    "assertions.pass_rate": "PassRate assert_pass_rate",
+    "assertions.snapshot": "VerdictSnapshot",
+    "assertions.verdict": "assert_verdict",
+    "calibration.measure": "Measurement measure",
+    "calibration.metrics": "FieldMetrics",
+    "calibration.settings": "DEFAULT_GRID ThresholdCalibration",
+    "core.errors": (
+        "BrokenFile CalibrationError EvalrError HandOff InvalidAnswer InvalidInput InvalidLabels "
+        "InvalidUse MissingRecording NotJudged ServiceError StaleThresholds UnsupportedField"
+    ),
+    "core.formatting": "Formatter InputFormatter",
+    "core.leaves": "MAX_CHOICES",
+    "core.thresholds": "DEFAULT_BOOLEAN_THRESHOLD",
+    "core.training": "Training",
+    "core.verdict": "Evaluator Verdict",
+    "core.view": "DecisionView decision_view",
+    "judges.decision": "Decision DecisionEvaluator",
+    "judges.fallback": "Fallback",
+    "judges.language": "LanguageJudge",
+    "judges.models": "DEFAULT_MODEL",
+    "labels.dataset": "Dataset Example",
+    "plugin.factory": "DecisionJudge",
+}
+
+if not TYPE_CHECKING:  # A type checker would take this to mean that any name exists.
+
+    def __getattr__(name: str) -> object:
+        for module, names in _MODULES.items():
+            if name in names.split():
+                value = globals()[name] = getattr(import_module(f"{__name__}.{module}"), name)
+                return value
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

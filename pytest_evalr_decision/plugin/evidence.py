@@ -1,0 +1,58 @@
+"""What a pytest session shows about which tests ran, for deciding which recordings are unused."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import TYPE_CHECKING
+
+import pytest
+
+from ..recording.prune import Evidence
+from ..recording.store import beside
+from .state import COLLECTED
+
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from pathlib import Path
+
+
+def collected_tests(config: pytest.Config) -> dict[Path, list[str]]:
+    """The id of every test that was collected, deselected or not, by module."""
+    tests = defaultdict(list)
+    for item in config.stash.get(COLLECTED, []):
+        tests[item.path].append(item.nodeid)
+    return dict(tests)
+
+
+def evidence_of(
+    config: pytest.Config, collected: Mapping[Path, list[str]], used: Mapping[Path, set[str]]
+) -> Evidence | None:
+    """The session's evidence, or `None` if pytest may have left tests out without saying so."""
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if reporter is None or config.getoption("lf", False) or config.getoption("pyargs", False):
+        return None
+    passed, doubtful = set(), set()
+    for reports in reporter.stats.values():
+        for report in reports:
+            if isinstance(report, pytest.TestReport | pytest.CollectReport):
+                if not report.passed or hasattr(report, "wasxfail"):
+                    doubtful.add(report.nodeid.partition("::")[0])
+                elif report.when == "call":
+                    passed.add(report.nodeid)
+    base = config.rootpath if config.args_source == pytest.Config.ArgsSource.TESTPATHS else config.invocation_params.dir
+    targets = [((base / arg.partition("::")[0]).resolve(), "::" in arg) for arg in config.args]
+    narrowed = {path for path, by_name in targets if by_name}
+    complete: dict[Path, bool] = {}
+    for module, tests in collected.items():
+        ran = passed.issuperset(tests) and tests[0].partition("::")[0] not in doubtful
+        cassette = beside(module, module.stem).path
+        complete[cassette] = complete.get(cassette, True) and ran and not (narrowed and module.resolve() in narrowed)
+    roots = [path for path, _ in targets if path.is_dir()]
+    return Evidence(
+        used=used,
+        complete=complete,
+        roots=roots,
+        everything=config.args_source == pytest.Config.ArgsSource.TESTPATHS or config.rootpath.resolve() in roots,
+        test_files=config.getini("python_files"),
+        skipped_folders=config.getini("norecursedirs"),
+    )
