@@ -60,9 +60,9 @@ def _delimiter(header: list[str], known: Collection[str]) -> str | None:
 
 
 def _is_spaced(body: str, delimiter: str) -> bool:
-    """Whether the file was typed with a space after every delimiter, in the rows as in the header."""
-    unquoted = "x".join(body[:20_000].split('"')[::2])
-    return not re.search(f"[{delimiter}][^ \n]", unquoted)
+    """Whether the file was typed with a space before every unquoted cell, in the rows as in the header."""
+    unquoted = " ".join(body[:20_000].split('"')[::2])
+    return f"{delimiter} " in body.partition("\n")[0] and not re.search(f"[{delimiter}][^ \n]", unquoted)
 
 
 def _rows(

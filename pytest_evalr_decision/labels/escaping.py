@@ -13,6 +13,9 @@ MAX_CELL = 32_767
 """The most UTF-16 units that a spreadsheet keeps in a cell."""
 
 _PIECE = 16_000
+_DIGITS_KEPT = 15
+_LONG_NUMBER = "'\\#"
+"""Marks a number that a spreadsheet would round. No text starts so, since its backslashes are doubled."""
 _CONTINUED = re.compile(r"(.+) \(part (\d+)\)")
 # Control characters but tab and newline, what XML or UTF-8 cannot hold, and what xlsx takes for its own escapes.
 _FRAGILE = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]|(?<=x[0-9A-Fa-f]{4})_"
@@ -27,6 +30,8 @@ def escape(value: Any) -> str:
     """The cell for a JSON value. `None` is an empty one."""
     if value is None:
         return ""
+    if isinstance(value, int | float) and sum(map(str.isdigit, repr(value))) > _DIGITS_KEPT:
+        return f"{_LONG_NUMBER}{value!r}"
     if not isinstance(value, str):
         return re.sub(_FRAGILE, _spelt, dumps(value))
     if not value or _STARTS_A_FORMULA(value) or _HAS_FRAGILE(value) or _would_be_retyped(value):
@@ -38,6 +43,8 @@ def unescape(cell: str, *, text: bool = False) -> Any:
     """The value of a cell that `escape` wrote. With `text`, it is known not to be JSON."""
     if not cell:
         return None
+    if cell.startswith(_LONG_NUMBER):
+        return unescape(cell.removeprefix(_LONG_NUMBER).lstrip("'"), text=text)
     if cell[0] == "'":
         return re.sub(r"\\(?:u([0-9a-f]{4})|\\)", lambda found: chr(int(found[1] or "5c", 16)), cell[1:])
     value = _NOT_JSON if text else _parsed(cell)

@@ -13,7 +13,7 @@ TABLES = (".csv", ".tsv", ".xlsx")
 JSON = (".json", ".jsonl", ".ndjson")
 
 _DELIMITER = {".csv": ",", ".tsv": "\t"}
-_ENCODINGS = ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_ENCODINGS = ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp932", "gb18030", "cp949")
 
 
 def read_bytes(path: Path, faults: Faults) -> bytes:

@@ -113,9 +113,14 @@ def untyped_input(given: dict[str, Any], input_type: type | None) -> Any:
             raise Fault(f"{cited(value)} is neither text nor an object. Put it in quotes.", name)
         return value
     try:
-        return load_conversation(value)
+        conversation = load_conversation(value)
     except InvalidInput as error:
         raise Fault(f"It cannot be read: {error}.", name) from None
+    for key in ("history", "done"):
+        entries = conversation.get(key, [])
+        if not (isinstance(entries, list) and all(isinstance(entry, dict) for entry in entries)):
+            raise Fault(f'`{key}` must be a list of entries such as {{"user": "Hello"}}.', name)
+    return conversation
 
 
 def _retyped(cell: str, name: str) -> Fault:

@@ -36,7 +36,8 @@ class RowReader:
         self._model = ModelReader(columns.model) if columns.model else None
         self._readers = {name: LabelReader(field) for name, field in columns.fields.items()}
         self._groups = {".".join(f.path[:depth]) for f in columns.fields.values() for depth in range(1, len(f.path))}
-        self._own_names = {name.partition(".")[0] for name in columns.names.values()} - {"id"}
+        fields = [name for full, name in columns.names.items() if not full.startswith("example.")]
+        self._own_names = {name.partition(".")[0] for name in fields}
         self._lines: dict[str, int] = {}
         self._rows: list[_Row] = []
 
@@ -121,6 +122,7 @@ class RowReader:
     def _flattened(self, line: int, row: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
         """The object's values by column name."""
         whole = row.keys() >= _RECORD_KEYS
+        is_record = "input" in row and (row.keys() <= _RECORD_KEYS or isinstance(row.get("verdict"), Mapping))
         for key, value in row.items():
             key, nested = str(key), isinstance(value, Mapping)
             structural = whole or key not in self._own_names or (nested and key in value)
@@ -130,7 +132,7 @@ class RowReader:
                 yield "input.input", value
             elif key == "verdict" and structural and (nested or value is None):
                 yield from self._nested("verdict.", value or {})
-            elif key in _RECORD_KEYS - {"input", "verdict"} and "input" in row and structural:
+            elif key in _RECORD_KEYS - {"input", "verdict"} and (whole or is_record) and structural:
                 yield f"example.{key}", value
             elif key in self._groups and (nested or value is None):
                 yield from self._nested(f"{key}.", value or {})

@@ -1,5 +1,6 @@
 """Writing a dataset so that it loads back equal."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -68,12 +69,14 @@ def _row(record: Record, columns: Columns) -> dict[str, str]:
     values |= {f"example.{name}": record[name] for name in ("id", "reference", "trace_id")}
     values["example.metadata"] = record["metadata"] or None
     row = {full: escape(value) for full, value in values.items()}
-    texts_stand = all(row[full] == value for full, value in values.items() if isinstance(value, str))
+    if re.fullmatch(r"0|[1-9]\d{0,9}", record["id"]):  # A spreadsheet makes it a number, which reads back the same.
+        row["example.id"] = record["id"]
     others = [value for full, value in values.items() if not full.startswith("verdict.")]
     all_text = all(value is None or isinstance(value, str) for value in others)
+    cells_stand = not any(cell.startswith("'") for cell in row.values())
     id_stands = record["id"] == record["id"].strip() and not QUEUE_ID.fullmatch(record["id"])
     has_input = any(isinstance(value, str) and value.strip() for value in inputs.values())
-    if not (texts_stand and all_text and id_stands and has_input and spread(row) == row):
+    if not (cells_stand and all_text and id_stands and has_input and spread(row) == row):
         row["example.escaped"] = "yes"
     return row
 

@@ -1,6 +1,6 @@
 """Verdict instances that hold only some of their fields, as people's labels do."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any, TypeVar
 
@@ -27,7 +27,7 @@ def given_values(verdict: BaseModel) -> dict[str, Any]:
 
 def partial_verdict(verdict_type: type[ModelT], values: Mapping[str, Any]) -> ModelT:
     """A verdict that holds these values, and `None` for every label that is not among them."""
-    verdict: ModelT = _partial(verdict_type, structure(verdict_type), values)[0]
+    verdict: ModelT = _builder(verdict_type).build(values)[0]
     return verdict
 
 
@@ -64,50 +64,62 @@ def _given(group: Group, instance: Any) -> dict[str, Any]:
     return values
 
 
-def _partial(cls: Any, group: Group, values: Mapping[str, Any]) -> tuple[Any, bool]:
-    held: dict[str, Any] = {}
-    given = set()
-    for name, (info, node) in group.members.items():
-        if isinstance(node, Group):
-            held[name], labelled = _partial(info.annotation, node, values)
-        elif labelled := node.name in values:
-            held[name] = _held(node, values[node.name])
-        else:
-            held[name] = node.default if node.kind == "text" and node.has_default else None
-        if labelled:
-            given.add(name)
-    if hasattr(cls, "__pydantic_fields_set__"):
-        return assemble(cls, held, given, None), bool(given)
-    if issubclass(cls, dict):
-        return {name: value for name, value in held.items() if name in given}, bool(given)
-    instance = object.__new__(cls)
-    for name, value in held.items():
-        object.__setattr__(instance, name, value)
-    return instance, bool(given)
+class _Builder:
+    """Makes partial instances of a verdict type or of a type nested in one."""
+
+    def __init__(self, cls: Any, group: Group) -> None:
+        self._cls = cls
+        self._is_model = issubclass(cls, BaseModel)
+        self._blank: dict[str, Any] = dict.fromkeys(group.members)
+        self._leaves: list[tuple[str, str, Callable[[Any], Any] | None]] = []
+        self._nested: list[tuple[str, _Builder]] = []
+        for name, (info, node) in group.members.items():
+            if isinstance(node, Group):
+                self._nested.append((name, _Builder(info.annotation, node)))
+            else:
+                self._leaves.append((name, node.name, _holder(node)))
+                if node.kind == "text" and node.has_default:
+                    self._blank[name] = node.default
+
+    def build(self, values: Mapping[str, Any]) -> tuple[Any, set[str]]:
+        """The instance, and the names of its fields that were given."""
+        held = {name: hold(values[key]) if hold else values[key] for name, key, hold in self._leaves if key in values}
+        given = set(held)
+        for name, builder in self._nested:
+            held[name], inner = builder.build(values)
+            if inner:
+                given.add(name)
+        if self._is_model:
+            return assemble(self._cls, self._blank | held, given, None), given
+        if issubclass(self._cls, dict):
+            return {name: value for name, value in held.items() if name in given}, given
+        instance = object.__new__(self._cls)
+        for name, value in (self._blank | held).items():
+            object.__setattr__(instance, name, value)
+        return instance, given
 
 
-def _held(field: VerdictField, value: Any) -> Any:
-    if field.kind in ("choice", "rubric"):
-        return _held_options(field).get(value, value)
+@lru_cache(maxsize=256)
+def _builder(verdict_type: type[BaseModel]) -> _Builder:
+    return _Builder(verdict_type, structure(verdict_type))
+
+
+def _holder(field: VerdictField) -> Callable[[Any], Any] | None:
+    """From a plain value to what a verdict holds for it, where the two differ."""
+    if field.kind not in ("choice", "rubric", "options"):
+        return None
+    held = {option: option for option in field.options}
+    if field.asked or field.kind != "options":
+        held |= field.held_options()
     if field.kind != "options":
-        return value
-    options = _held_options(field)
+        return held.__getitem__
     if field.keyed:
-        return {options.get(option, option): option in value for option in field.options}
-    return _container(field)(options.get(option, option) for option in value)
-
-
-@lru_cache(maxsize=1024)
-def _held_options(field: VerdictField) -> dict[Any, Any]:
-    return dict(field.held_options()) if field.asked or field.kind != "options" else {}
-
-
-@lru_cache(maxsize=1024)
-def _container(field: VerdictField) -> Any:
+        return lambda chosen: {held[option]: option in chosen for option in held}
     try:
-        return type(adapter(field).validate_python([], strict=False))
+        container = type(adapter(field).validate_python([], strict=False))
     except ValueError:  # The field must not be empty.
-        return list
+        container = list
+    return lambda chosen: container(held[option] for option in chosen)
 
 
 def _data(group: Group, values: Mapping[str, Any]) -> dict[str, Any]:

@@ -262,7 +262,8 @@ def test_every_fault_is_reported_at_once(refusal):
         "column 'rating'.",
         "  labels.csv:2, column 'polite': 'yse' is not a label of `polite` (yes, no). Did you mean 'yes'?",
         "  labels.csv:4, column 'tone': 'wram' is not a label of `tone` (warm, icy, none). Did you mean 'warm'?",
-        "  labels.csv:4, column 'id': The id 'a' is already used at labels.csv:2. Change it, or remove one of the rows.",
+        "  labels.csv:4, column 'id': The id 'a' is already used at labels.csv:2. Change it, or remove one of the "
+        "rows.",
         "  labels.csv:5: The row has 7 cells, and the header 6. Put a cell that has the delimiter in it in double "
         "quotes, or give the last column a name.",
         "  labels.csv:6: The row has labels but no input. Fill the input in, or remove the row.",
@@ -369,3 +370,33 @@ def test_a_dataset_as_evalr_saves_it(tmp_path, entry):
     assert (dataset.name, dataset.description, dataset.path) == ("support", "Support replies", folder.resolve())
     assert dataset.version == "082f0a158f2219ff"
     assert dataset["a"].labels == {"polite": False, "rating": 1, "risk": 0.25}
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("labels.csv", "id,input,reference,metadata,verdict\n7,a,b,c,pass\n"),
+        ("labels.jsonl", '{"id": 7, "input": "a", "reference": "b", "metadata": "c", "verdict": "pass", "by": "me"}'),
+    ],
+)
+def test_fields_may_be_named_like_the_parts_of_an_example(load, tmp_path, name, content):
+    class Case(BaseModel):
+        id: int
+        input: str
+        reference: str
+
+    class Grade(BaseModel):
+        verdict: Literal["pass", "fail"]
+
+    dataset = load(content, name, input_type=Case, verdict_type=Grade)
+    (example,) = dataset
+    assert (example.input, example.labels) == (Case(id=7, input="a", reference="b"), {"verdict": "pass"})
+    assert (example.reference, example.metadata) == (None, {})
+    dataset.save(tmp_path / name)
+    assert Dataset.load(tmp_path / name, input_type=Case, verdict_type=Grade) == dataset
+
+
+@pytest.mark.parametrize("conversation", ["Hello", [{"role": "narrator"}], {"history": "Hello"}])
+def test_what_is_no_conversation_is_refused(refusal, conversation):
+    message = refusal(json.dumps({"conversation": conversation, "polite": True}), "l.jsonl", input_type=None)
+    assert "l.jsonl:1, column 'conversation'" in message

@@ -81,7 +81,7 @@ def load(path, input_type=Turn):
 def test_a_filled_queue_reads_back_intact_and_is_never_overwritten(tmp_path, suffix):
     path = tmp_path / f"queue{suffix}"
     inputs = [{"request": text, "reply": reply} for text in AWKWARD for reply in (text + "!", [text, 1.5])]
-    inputs += [{"request": "a", "reply": reply} for reply in (None, "", "5", 5, True)]
+    inputs += [{"request": "a", "reply": reply} for reply in (None, "", "5", 5, True, 1 / 3, 10**17 + 1)]
     records = [judge(), *map(judgement, inputs)]
     assert write_queue(path, records) == write_queue(path, records) == [(path, len(inputs))]
     assert not load(path).labelled()
