@@ -24,7 +24,7 @@ def write_report(path: Path, run: Run) -> None:
     writer = _WRITERS.get(path.suffix.lower())
     if writer is None:
         raise ValueError(f"The name of a report must end in one of {', '.join(REPORT_SUFFIXES)}: {path}")
-    # A report makes many small lists and frees none, so the collector would only walk the test session's heap again
+    # A report makes many small lists and keeps them, so the collector would only walk the test session's heap again
     # and again. On a long run that is a third of the time.
     collecting = gc.isenabled()
     gc.disable()

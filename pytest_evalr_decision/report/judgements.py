@@ -70,7 +70,12 @@ def _of_judge(judge: JudgeSummary) -> list[tuple[tuple[int, float, str, str], Ju
     by_key: dict[str, tuple[list[JudgementRecord], list[CheckRecord]]] = {}
     for record in judge.judgements:
         by_key.setdefault(record["key"], ([], []))[0].append(record)
+    gate_tests = {gate.get("test") for gate in judge.gates if gate["gate"] == "agreement"}
     for check in judge.checks:
+        if check["by"] == "label" and check.get("test") not in gate_tests:
+            # The run's own gate is measured in whichever test first needs the judge, which is no fact about the row.
+            check = check.copy()
+            check.pop("test", None)
         by_key.setdefault(check["key"], ([], []))[1].append(check)
 
     ranked = []
@@ -153,6 +158,11 @@ def _distinct_checks(checks: list[CheckRecord]) -> list[CheckRecord]:
     distinct = []
     for _, alike in sorted(by_place.items()):
         distinct += sorted(alike, key=repr) if len(alike) > 1 else alike
+    # The run's own gate adds nothing to a row that a test's gate checked in the same way.
+    of_tests = [
+        (check.get("case"), check["fields"]) for check in distinct if check["by"] == "label" and "test" in check
+    ]
+    distinct = [check for check in distinct if "test" in check or (check.get("case"), check["fields"]) not in of_tests]
     return sorted(distinct, key=lambda check: (_RANKS[(grade := _grade(check))[0]], grade[1]))
 
 

@@ -14,7 +14,7 @@ from typing import Any
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup
 
-from pytest_evalr_decision.core.records import FieldResult, FieldSetup, GateRecord
+from pytest_evalr_decision.core.records import CheckRecord, FieldResult, FieldSetup, GateRecord
 from pytest_evalr_decision.core.text import counted, excerpt, listed, printable
 from pytest_evalr_decision.report import plots, series, wording
 from pytest_evalr_decision.report.document import strict_json
@@ -45,7 +45,7 @@ def render(run: Run) -> str:
     return environment.get_template("page.html").render(
         run=run,
         judges=[(judge, _fields(judge, everything)) for judge in run.judges],
-        failed_gates=failed_gates,
+        failed_gates=[(gate, _disagreements(everything, gate)) for gate in failed_gates],
         failed_outputs=_failed_outputs(everything, failed_gates),
         statuses=[(status, meaning, counts[status]) for status, meaning in STATUSES.items() if counts[status]],
         total=len(everything),
@@ -100,6 +100,21 @@ def _failed_outputs(everything: list[Judgement], failed_gates: list[GateRecord])
             for check in judgement["checks"]
         )
     ]
+
+
+def _disagreements(everything: list[Judgement], gate: GateRecord) -> list[tuple[Judgement, CheckRecord]]:
+    """The labelled rows that count against a gate, in the fields where it fell short. The surest come first."""
+    short = {c["field"] for c in gate["conditions"] if not c["passed"] and c["name"] != "coverage"}
+    found = {
+        judgement["key"]: (judgement, check)
+        for judgement in everything
+        if judgement["judge"] == gate["judge"]
+        for check in judgement["checks"]
+        if check["by"] == "label"
+        and ("test" not in gate or check.get("test") == gate["test"])
+        and any(field["outcome"] == "wrong" and field["name"] in short for field in check["fields"])
+    }
+    return list(found.values())
 
 
 def _fields(judge: JudgeSummary, everything: list[Judgement]) -> dict[str, list[dict[str, Any]]]:

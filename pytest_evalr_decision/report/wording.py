@@ -113,8 +113,6 @@ def gate_place(gate: GateRecord) -> str:
 def figures(condition: Condition) -> tuple[str, str]:
     """The actual and the required figure, with enough digits to tell them apart."""
     actual, required = condition["actual"], condition["required"]
-    if condition["name"] == "judged" and required > 1:
-        return number(actual, 0), number(required, 0)
     show, least = (number, 2) if condition["name"] == "kappa" else (percent, 1)
     digits = next((d for d in range(least, 5) if show(actual, d) != show(required, d)), least)
     above = "over " if condition["name"] == "commonest label" else ""

@@ -174,7 +174,7 @@ def busy_run():
         judgement("other", judge="tone", input={"reply": "reply other"}),
         judgement("new", "missing", cause="No recording. Run: pytest --evalr-record"),
         judgement("row", labelled=True, yes=0.03),
-        check("row", "wrong", 0.97, by="label", case="labels.csv:12"),
+        check("row", "wrong", 0.97, by="label", case="labels.csv:12", test="test_a.py::test_gate"),
         gate(
             *conditions,
             fields=results,

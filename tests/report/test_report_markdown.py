@@ -28,7 +28,7 @@ def test_shows_the_gates_the_baseline_and_the_worst_cases():
     assert text.index("reply rude") < text.index("reply curt") < text.index("reply torn")
 
 
-@pytest.mark.parametrize("text", [HOSTILE, *HOSTILE.split(), "`", "``x`", "x\\", "x\\\\|y", "x\n```\n@y", "x\r# y"])
+@pytest.mark.parametrize("text", [HOSTILE, "@octocat", "[a](b)", "`", "``x`", "x\\", "x\\\\|y", "x\n```\n@y", "x\r# y"])
 def test_users_text_changes_nothing_outside_code(text):
     def report(text):
         return render(Run(hostile_run(text), exit_status=1, partial=text))

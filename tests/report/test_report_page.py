@@ -54,7 +54,13 @@ def test_opens_on_the_result_and_what_failed(show):
     assert "Partial run: stopped after 1 failure" in page.inner_text("header")
     assert page.locator("#failures").bounding_box()["y"] < page.viewport_size["height"] / 2
     failures = page.inner_text("#failures")
-    for expected in ("agreement is 85% and needs 90%", "pytest --evalr-record", "reply rude", "a regression"):
+    for expected in (
+        "agreement is 85% and needs 90%",
+        "pytest --evalr-record",
+        "reply rude",
+        "reply row",
+        "a regression",
+    ):
         assert expected in failures
     assert "reply good" not in failures
 
@@ -88,7 +94,7 @@ def test_the_plots_draw(show):
 
 def test_a_judgement_shows_its_text_question_probabilities_label_and_test(show):
     card = show(busy_run()).locator("#list > li", has_text="reply row").inner_text()
-    for expected in ("Is the reply polite?", "labelled True, judged False", "0.03", "labels.csv:12", "::test_row"):
+    for expected in ("Is the reply polite?", "labelled True, judged False", "0.03", "labels.csv:12", "::test_gate"):
         assert expected in card
 
 

@@ -1,0 +1,147 @@
+"""The reports of real pytest runs."""
+
+from xml.etree import ElementTree
+
+import pytest
+from report_schema import read_valid
+from support.project import labelled_rows
+
+NAMES = ("out/report.html", "out/report.md", "out/report.json")
+REPORTS = [f"--evalr-report={name}" for name in NAMES]
+
+SUITE = """
+@pytest.fixture(scope="session")
+def judge(decision_judge):
+    return decision_judge(Quality, inputs=Turn, labels="labels.csv")
+
+@pytest.mark.parametrize("yes", [0.99, 0.72, 0.6, 0.1])
+def test_reply(judge, yes):
+    assert_verdict(judge(Turn(request="Help.", reply=f"polite={yes}")), polite=True)
+
+def test_gate(judge):
+    assert_agreement(judge, at_least=0.75)
+
+def test_rate(judge):
+    outputs = {f"case-{yes}": Turn(request="Help.", reply=f"polite={yes}") for yes in (0.99, 0.98, 0.2)}
+    assert_pass_rate(judge, outputs, {"polite": True}, at_least=0.6)
+"""
+
+
+@pytest.fixture
+def suite(project):
+    project.labels(labelled_rows(20))
+    project.module(SUITE)
+    return project
+
+
+def section(result):
+    start = next(index for index, line in enumerate(result.outlines) if "= evalr =" in line) + 1
+    end = next(index for index, line in enumerate(result.outlines) if index >= start and "====" in line)
+    return result.outlines[start:end]
+
+
+def test_a_failing_run_is_reported_everywhere(suite):
+    result = suite.record(*REPORTS, "--junitxml=out/junit.xml")
+    result.assert_outcomes(passed=4, failed=2)
+    result.stdout.fnmatch_lines(
+        [
+            "quality-decision (jev-1.13.0): 26 recorded; 4 passed, 2 wrong, 1 unsure; cost $0.0*",
+            "  agreement gate passed on 20 labelled rows: test_app.py::test_gate",
+            "    polite: agreement *% (needs 75%), coverage *% (needs 50%)",
+            "  pass rate gate passed on 3 outputs: test_app.py::test_rate",
+            "    pass rate 66.7% (needs 60%)",
+            "  polite 0.72, bar 0.70: test_app.py::test_reply[[]0.72[]]",
+        ]
+    )
+
+    report = read_valid(suite.path / "out/report.json")
+    assert (report["passed"], report["partial"], len(report["judgements"])) == (False, None, result.asked)
+    worst = report["judgements"][0]
+    assert (worst["status"], worst["tests"]) == ("wrong", ["test_app.py::test_reply[0.1]"])
+    for name in NAMES:
+        assert "polite=0.1" in suite.read(name)
+        assert str(suite.path) not in suite.read(name)
+
+    case = ElementTree.parse(suite.path / "out/junit.xml").find(".//testcase[@name='test_gate']")
+    properties = {each.get("name"): each.get("value") for each in case.iter("property")}
+    agreement = report["judges"][0]["gates"][0]["fields"][0]["metrics"]["agreement"]
+    assert float(properties["evalr.quality-decision.polite.agreement"]) == pytest.approx(agreement, abs=1e-6)
+    assert properties["evalr.quality-decision.polite.agreement_required"] == "0.75"
+
+
+def test_reports_are_the_same_with_and_without_xdist(suite):
+    def outputs(*args):
+        result = suite.run(*REPORTS, "--evalr-min-agreement=0.999", *args)
+        return section(result), [suite.read(name) for name in NAMES]
+
+    suite.record()
+    serial = outputs()
+    assert "minimum agreement gate FAILED" in "".join(serial[0])
+    assert outputs("-n", "2") == serial
+
+
+def test_misses_and_colour(suite):
+    lines = section(suite.run("--color=yes", "-k", "reply", *REPORTS))
+    [miss] = [line for line in lines if "judgements missing" in line]
+    assert miss.startswith("\x1b[31m4 judgements missing: ")
+    assert "pytest --evalr-record" in miss
+    assert {entry["status"] for entry in read_valid(suite.path / "out/report.json")["judgements"]} == {"missing"}
+
+
+def test_what_moved_is_reported(suite):
+    suite.edit("test_app.py", ', labels="labels.csv"', "")
+    suite.record("-k", "reply")
+    suite.jev.version = "jev-2.0.0"
+    suite.jev.answer = lambda state, name, question: {"type": "noul", "noul": 0.95}
+    result = suite.online("--evalr-live", "-k", "reply", *REPORTS)
+    result.stdout.fnmatch_lines(
+        [
+            "  new model version: jev-1.13.0 -> jev-2.0.0",
+            "  1 flipped and 3 shifted of 4 answers asked again",
+            "    flipped polite False -> True: *polite=0.1*",
+            "    shifted polite by 0.35: *polite=0.6*",
+        ]
+    )
+    assert read_valid(suite.path / "out/report.json")["judges"][0]["new_models"] == [["jev-1.13.0", "jev-2.0.0"]]
+
+
+def test_judged_text_stays_text(project):
+    text = "<script>alert(1)</script></textarea> [a](b) @octocat | \x1b[2J =1+1 polite=0.1"
+    project.module(f"def test_it(decision_judge): assert_verdict(decision_judge(Quality)({text!r}), polite=True)")
+    result = project.record(*REPORTS, "--junitxml=out/junit.xml")
+    result.assert_outcomes(failed=1)
+    assert read_valid(project.path / "out/report.json")["judgements"][0]["text"] == text
+    for output in (result.text, *map(project.read, (*NAMES, "out/junit.xml"))):
+        assert "\x1b" not in output
+    assert "<script>alert" not in project.read("out/report.html")
+    assert r"| `<script>alert(1)</script></textarea> [a](b) @octocat \| \x1b[2J =1+1" in project.read("out/report.md")
+
+
+@pytest.mark.parametrize(("stop", "status"), [("pytest.exit('Enough.')", 2), ("assert False", 1)])
+def test_a_run_that_stops_early_says_that_it_was_partial(project, stop, status):
+    project.module(f"""
+        def test_first(decision_judge): assert_verdict(decision_judge(Quality)("Thank you."), polite=True)
+        def test_second(): {stop}
+        def test_third(): pass
+    """)
+    result = project.record("-x", *REPORTS)
+    report = read_valid(project.path / "out/report.json")
+    assert (result.ret, report["exit_status"], len(report["judgements"])) == (status, status, 1)
+    assert report["partial"]
+    for output in (result.text, project.read("out/report.html"), project.read("out/report.md")):
+        assert "Partial run" in output
+
+
+@pytest.mark.parametrize("path", ["report.pdf", "labels.csv/report.html", "folder.md"])
+def test_a_bad_path_is_refused_before_any_test_runs(suite, path):
+    (suite.path / "folder.md").mkdir()
+    result = suite.record(f"--evalr-report={path}")
+    assert (result.ret, result.asked) == (pytest.ExitCode.USAGE_ERROR, 0)
+    assert path in result.text
+
+
+def test_a_run_without_a_judge_has_no_section_but_has_its_report(project):
+    project.module("def test_plain(): pass")
+    assert "= evalr =" not in project.run().text
+    project.run(*REPORTS)
+    assert read_valid(project.path / "out/report.json")["judges"] == []
