@@ -1,0 +1,144 @@
+"""`@pytest.mark.evalr_cassette`: a test's HTTP calls are recorded from its setup to the end of its teardown."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import pytest
+
+from ..core.text import suggestion
+from ..recording.http_faults import NEVER_KEPT
+from ..recording.http_patching import patched
+from ..recording.http_recorder import HttpRecorder, HttpRun, Turns
+
+if TYPE_CHECKING:
+    from collections.abc import Generator
+
+    from ..core.errors import NotJudged
+    from .runtime import Runtime
+
+_NAME = "evalr-http"
+_ARGUMENTS = {
+    "ignore_hosts": (
+        lambda host: isinstance(host, str) and "/" not in host and host.count(":") != 1,
+        'host names without scheme or port, such as ["localhost"]',
+    ),
+    "keep_statuses": (
+        lambda status: isinstance(status, int) and 400 <= status < 500 and status not in NEVER_KEPT,
+        "4xx statuses such as [422], other than 401, 402, 403, 407, 408 and 429",
+    ),
+}
+
+
+def start_recording(item: pytest.Item, runtime: Runtime) -> None:
+    manager = item.config.pluginmanager
+    if (calls := manager.get_plugin(_NAME)) is None:
+        manager.register(calls := ApplicationCalls(runtime), _NAME)
+    calls.start(_arguments(item))
+
+
+def _arguments(item: pytest.Item) -> dict[str, Any]:
+    """The marker's arguments. A test's override its class's, and those its module's."""
+    given: dict[str, Any] = {}
+    for marker in item.iter_markers("evalr_cassette"):
+        if marker.args:
+            _refuse("takes no positional argument: recordings go in the module's cassette.")
+        given = {**marker.kwargs, **given}
+    for name, values in given.items():
+        if name not in _ARGUMENTS:
+            _refuse(f"takes {' and '.join(_ARGUMENTS)}, not {name}.{suggestion(name, _ARGUMENTS)}")
+        fits, wanted = _ARGUMENTS[name]
+        if not (isinstance(values, list | tuple | set | frozenset) and all(map(fits, values))):
+            _refuse(f"takes as {name} a list of {wanted}, not {values!r}.")
+    return given
+
+
+def _refuse(fault: str) -> NoReturn:
+    pytest.fail(f"@pytest.mark.evalr_cassette {fault}", pytrace=False)
+
+
+class ApplicationCalls:
+    """Registered when the first marked test starts."""
+
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._run = HttpRun(runtime.store, runtime.shared, runtime.redact_more, runtime.note)
+        self._patches = ExitStack()
+        self._recorder: HttpRecorder | None = None
+        self._failure: NotJudged | None = None
+        runtime.config.add_cleanup(self._patches.close)  # An interrupted test has no teardown.
+
+    def start(self, arguments: dict[str, Any]) -> None:
+        self._patches.close()
+        self._failure = None
+        kept = arguments.get("keep_statuses", ())
+        self._recorder = HttpRecorder(self._run, self._runtime.place(), kept, self._stop)
+        self._patches.enter_context(patched(self._recorder, {h.lower() for h in arguments.get("ignore_hosts", ())}))
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[Any]) -> Generator[None, object, object]:
+        if self._recorder is None:
+            return (yield)
+        if fixturedef.scope == "function":
+            return (yield from self._checked())
+        # Which tests set up and tear down a wider fixture depends on the selection, so it counts its own repeats.
+        turns = Turns(self._runtime.place())
+
+        def swap() -> None:
+            nonlocal turns
+            if self._recorder is not None:
+                self._recorder.turns, turns = turns, self._recorder.turns
+
+        fixturedef.addfinalizer(swap)
+        swap()
+        try:
+            return (yield from self._checked())
+        finally:
+            swap()
+            fixturedef.addfinalizer(swap)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_call(self) -> Generator[None, object, object]:
+        return (yield from self._checked())
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_teardown(self) -> Generator[None, object, object]:
+        try:
+            return (yield from self._checked())
+        finally:
+            self._patches.close()
+            self._recorder = None
+
+    def _checked(self) -> Generator[None, object, object]:
+        """Run a part of the test. If one of its requests got no answer, that is how it fails, whatever it raised."""
+        try:
+            result = yield
+        except (KeyboardInterrupt, pytest.exit.Exception):
+            raise
+        except BaseException:
+            if (failure := self._take_failure()) is None:
+                raise
+            raise _failed(failure) from None
+        self._take_failure()
+        return result
+
+    def _take_failure(self) -> NotJudged | None:
+        if self._recorder is not None and (error := self._recorder.unmended()) is not None:
+            self._fail(error)
+        failure, self._failure = self._failure, None
+        return failure
+
+    def _fail(self, error: NotJudged) -> None:
+        self._failure = self._failure or error
+        self._runtime.fail(error)
+        self._runtime.note(error.cause)
+
+    def _stop(self, error: NotJudged) -> NoReturn:
+        self._fail(error)
+        raise _failed(error) from None
+
+
+def _failed(error: NotJudged) -> BaseException:
+    """Not an `Exception`, so that no client wraps it, and no retry loop sleeps on it."""
+    return pytest.fail.Exception(f"{type(error).__name__}: {error}", pytrace=False)
