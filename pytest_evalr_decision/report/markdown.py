@@ -125,7 +125,7 @@ def _worst(run: Run) -> Iterator[str]:
 def _case(judgement: Judgement) -> list[str]:
     check = judgement["checks"][0]
     findings = "; ".join(_code(finding, 120) for finding in wording.findings(check)[:3])
-    return [judgement["status"], findings, _code(judgement["text"] or "", 300), _code(place(check), 150)]
+    return [judgement["status"], findings, _code(wording.gist(judgement["text"], 300), 450), _code(place(check), 150)]
 
 
 def _calibrations(run: Run) -> Iterator[str]:

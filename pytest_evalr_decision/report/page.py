@@ -76,7 +76,7 @@ def _data(run: Run, everything: list[Judgement]) -> Markup:
     numbers = {judge.name: number for number, judge in enumerate(run.judges)}
     rows = [
         [
-            *(numbers[j["judge"]], j["status"], j["tests"], j["text"]),
+            *(numbers[j["judge"]], j["status"], j["labelled"], j["tests"], j["text"]),
             [
                 [c["source"], c["model"], c["fallback"], c["cause"], [_ANSWER(a) for a in c["answers"]]]
                 for c in j["calls"]

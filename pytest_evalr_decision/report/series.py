@@ -39,7 +39,7 @@ def shown(value: object) -> str:
     """A label or an answer as the page names it."""
     if isinstance(value, list | tuple):
         return ", ".join(sorted(map(shown, value))) or "(none)"
-    return str(value)
+    return f"{value:.6g}" if isinstance(value, float) else str(value)
 
 
 def agrees(row: Sequence[Any]) -> bool:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _T = TypeVar("_T")
 
 # What must stay on one line: a quotation in backticks, a command, and a count with its noun.
-_UNBROKEN = r"`[^`]+`|\b(?:pytest|pip install)(?: +[-'\"]\S+)+|\(needs [^)]+\)|(?<!\S)\d[\d,]* [a-z]+"
+_UNBROKEN = r"`[^`]+`|\b(?:pytest|pip install)(?: +[-'\"]\S+)+|\(needs [^)]+\)|\bcost \S+|(?<!\S)\d[\d,]* [a-z]+"
 _MARKUP: dict[str | None, dict[str, bool]] = {None: {}} | {style: {style: True} for style in ("red", "yellow", "green")}
 
 

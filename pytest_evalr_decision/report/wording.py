@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from pytest_evalr_decision.core.text import counted
+from pytest_evalr_decision.core.text import counted, excerpt
 from pytest_evalr_decision.report.run import is_close
 
 if TYPE_CHECKING:
@@ -179,6 +179,15 @@ def findings(check: CheckRecord) -> list[str]:
         else:
             phrases.append(f"{field['name']}: expected {field['expected']}{odds}, judged {field['actual']}")
     return phrases
+
+
+def gist(text: str | None, length: int) -> str:
+    """Judged text on one line. Each input field has its share, so that a long first one does not hide the rest."""
+    if not (text and text.startswith("## ")):
+        return excerpt(text or "", length)
+    blocks = [block.partition("\n") for block in text[3:].split("\n\n## ", 4)[:4]]
+    lines = [f"{excerpt(heading, 30)}: {excerpt(body, length // len(blocks))}" for heading, _, body in blocks]
+    return " / ".join(lines)
 
 
 def against_bar(field: FieldCheck) -> str:

@@ -43,6 +43,11 @@ def test_text_in_a_table_reads_as_it_was_written():
     assert written in [token.content for token in tokens(text) if token.type == "code_inline"]
 
 
+def test_a_long_first_field_does_not_hide_the_reply():
+    text = render(Run(asserted("a", 0.1, text=f"## source\n{'word ' * 500}\n\n## reply\nGo away."), exit_status=1))
+    assert "... / reply: Go away.`" in text
+
+
 def test_a_huge_run_fits_in_a_comment_with_its_failures_first():
     long = "\N{PILE OF POO}" * 3000
     records = [gate(condition("agreement", 0.5, 0.9), judge="zebra", baseline=baseline([long] * 500), message=long)]

@@ -80,6 +80,39 @@ def test_reports_are_the_same_with_and_without_xdist(suite):
     assert outputs("-n", "2") == serial
 
 
+def test_every_kind_of_field_through_calibration_and_a_fallback(project):
+    rows = []
+    for index in range(40):
+        tone, polite = ("warm", "curt")[index % 2], index % 3 > 0
+        reply = f"{index} polite={0.5 if index % 4 == 0 else 0.02 + 0.96 * polite} tone={tone}:0.9"
+        rows.append({"request": "Help.", "reply": reply, "polite": polite, "tone": tone, "risk": index / 40})
+    project.labels(rows)
+    project.module("""
+        from pydantic_ai.models.test import TestModel
+
+        class Review(BaseModel):
+            polite: bool = Field(description="Is the reply polite?")
+            tone: Literal["warm", "curt"] = Field(description="What is the tone?")
+            topics: list[Literal["billing", "delivery"]] = Field(description="What is it about?")
+            risk: float = Field(ge=0, le=1, description="Will the customer leave?")
+
+        def test_gate(decision_judge):
+            fit = ThresholdCalibration(target_agreement=0.99, assurance=None)
+            fallback = LanguageJudge(Review, model=TestModel())
+            judge = decision_judge(Review, inputs=Turn, labels="labels.csv", calibration=fit, fallback=fallback)
+            assert_agreement(judge)
+    """)
+    result = project.record("--evalr-calibrate", *REPORTS)
+    result.stdout.fnmatch_lines(
+        ["  calibrated on * rows: wrote thresholds/*", "    handed off *%", "    fallback on *"]
+    )
+    report = read_valid(project.path / "out/report.json")
+    assert [field["name"] for field in report["judges"][0]["gates"][0]["fields"]] == ["polite", "tone", "risk"]
+    assert any([call["fallback"] for call in entry["calls"]] == [False, True] for entry in report["judgements"])
+    for plot in ("Probability of yes by label for polite", "Confidence by label for tone", "against label for risk"):
+        assert plot in project.read("out/report.html")
+
+
 def test_misses_and_colour(suite):
     lines = section(suite.run("--color=yes", "-k", "reply", *REPORTS))
     [miss] = [line for line in lines if "judgements missing" in line]

@@ -8,8 +8,8 @@ const UNPRINTABLE = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud80
 const byId = (id) => document.getElementById(id);
 const [search, statusFilter, judgeFilter, list, more] = ["search", "status", "judge", "list", "more"].map(byId);
 const data = JSON.parse(byId("data").textContent);
-const rows = data.rows.map(([judge, status, tests, text, calls, checks]) => (
-  { judge, status, tests, text, calls, checks }
+const rows = data.rows.map(([judge, status, labelled, tests, text, calls, checks]) => (
+  { judge, status, labelled, tests, text, calls, checks }
 ));
 const judges = data.judges.map(([name, questions]) => ({ name, questions: new Map(questions) }));
 let matches = [];
@@ -33,6 +33,7 @@ function shown(value) {
   if (Array.isArray(value)) return value.map(shown).join(", ") || "(none)";
   if (value === null) return "None";
   if (typeof value === "boolean") return value ? "True" : "False";
+  if (typeof value === "number") return String(Number(value.toPrecision(6)));
   return typeof value === "object" ? JSON.stringify(value) : String(value);
 }
 
@@ -43,7 +44,7 @@ function probability(value, bar = null) {
 }
 
 function threshold(bar) {
-  return Number(bar.toFixed(2)) === bar ? bar.toFixed(2) : String(Number(bar.toPrecision(6)));
+  return Number(bar.toFixed(2)) === bar ? bar.toFixed(2) : shown(bar);
 }
 
 function distribution(probabilities) {
@@ -51,7 +52,7 @@ function distribution(probabilities) {
   return element("div", "distribution", ...likely.flatMap(([value, share]) => {
     const fill = element("i");
     fill.style.width = `${100 * share}%`;
-    return [element("span", "", shown(value)), element("span", "meter", fill), element("span", "", probability(share))];
+    return [element("span", "meter", fill), element("span", "", probability(share)), element("span", "", shown(value))];
   }));
 }
 
@@ -92,7 +93,9 @@ function fieldBlock(row, name) {
 
 function textBlock(text) {
   if (text === null) return element("div", "muted", "The text was not kept.");
-  const body = element("div", "text", text || "(empty)");
+  // An input with fields is rendered with a "## heading" line for each.
+  const pieces = text.startsWith("## ") ? text.split(/(?<=^|\n\n)## (.*)/) : [text || "(empty)"];
+  const body = element("div", "text", ...pieces.map((piece, index) => (index % 2 ? element("b", "", piece) : piece)));
   if (text.length <= LONG_TEXT && text.split("\n").length <= 12) return body;
   body.classList.add("long");
   body.tabIndex = 0;
@@ -102,18 +105,22 @@ function textBlock(text) {
 function card(row) {
   const cases = new Set(row.checks.map(([by, , name]) => name && (by === "case" ? `case ${name}` : name)));
   const tests = row.tests.length > 3 ? [...row.tests.slice(0, 3), `${row.tests.length - 3} more tests`] : row.tests;
-  const origins = new Set(row.calls.map(([source, model]) => (model ? `${source} from ${model}` : source)));
+  // A model's first call has the source that paid for it. Any later one read the same answer under other thresholds.
+  const origins = row.calls
+    .filter(([, model], index) => model && row.calls.findIndex((call) => call[1] === model) === index)
+    .map(([source, model]) => `${source} from ${model}`);
   const names = new Set([
     ...row.checks.flatMap((check) => check[3].filter((field) => field[5] !== "passed").map((field) => field[0])),
     ...row.calls.flatMap((call) => call[4].map((answer) => answer[0])),
     ...row.checks.flatMap((check) => check[3].map((field) => field[0])),
   ]);
   const causes = row.calls.filter((call) => call[3]).map((call) => element("p", "lines", call[3]));
+  const origin = [judges.length > 1 && judges[row.judge].name, ...origins].filter(Boolean).join(" · ");
   const item = element("li", "card judgement",
     element("div", "head",
       element("span", `badge ${row.status}`, row.status),
-      element("code", "", [...cases, ...tests].filter(Boolean).join(" · ")),
-      element("span", "muted origin", [judges.length > 1 && judges[row.judge].name, ...origins].filter(Boolean).join(" · ")),
+      element("code", "", [...cases, ...tests].filter(Boolean).join(" · ") || (row.labelled && "a labelled row")),
+      element("span", "muted origin", origin),
     ),
     textBlock(row.text),
     element("div", "", ...causes, ...[...names].map((name) => fieldBlock(row, name))),
