@@ -1,0 +1,71 @@
+# Recorded by pytest-evalr-decision. One interaction a line; the numbered comments keep git merges apart.
+metadata: {evalr_format: 1}
+interactions:
+# 00
+# 04
+# 08
+- {"id":"0b457d8724527bd592c118cf3200f0d6-d6c370c4","model":"local:google/flan-t5-large","request":{"method":"POST","uri":"https://judge.invalid/v1/systemone","headers":{},"body":"{\"state\":\"## request\\nYou charged me twice for the lamp.\\n\\n## reply\\nI'm sorry about that. I've refunded the duplicate charge, and it will reach you in three days.\",\"model\":\"google/flan-t5-large\",\"questions\":{\"polite\":{\"type\":\"noul\",\"instructions\":{\"field\":\"polite\",\"question\":\"Is the tone of the reply friendly and respectful?\",\"goal\":\"Judge a support agent's reply.\"}},\"resolved\":{\"type\":\"noul\",\"instructions\":{\"field\":\"resolved\",\"question\":\"Does the reply resolve the request?\",\"goal\":\"Judge a support agent's reply.\"}}}}"},"response":{"status":{"code":200,"message":"OK"},"headers":{"content-type":["application/json"]},"body":{"string":"{\"model\":\"google/flan-t5-large\",\"answers\":{\"polite\":{\"type\":\"noul\",\"noul\":0.8785},\"resolved\":{\"type\":\"noul\",\"noul\":0.9395}},\"usage\":{\"input_tokens\":130,\"output_tokens\":0}}"}}}
+# 0c
+# 10
+# 14
+# 18
+# 1c
+# 20
+# 24
+# 28
+# 2c
+- {"id":"2c1c51c1aa1dc86d48854fd7824ea158-d6c370c4","model":"local:google/flan-t5-large","request":{"method":"POST","uri":"https://judge.invalid/v1/systemone","headers":{},"body":"{\"state\":\"## request\\nI'd like to return these shoes.\\n\\n## reply\\nOf course. I've emailed you a free return label; just drop it at any post office.\",\"model\":\"google/flan-t5-large\",\"questions\":{\"polite\":{\"type\":\"noul\",\"instructions\":{\"field\":\"polite\",\"question\":\"Is the tone of the reply friendly and respectful?\",\"goal\":\"Judge a support agent's reply.\"}},\"resolved\":{\"type\":\"noul\",\"instructions\":{\"field\":\"resolved\",\"question\":\"Does the reply resolve the request?\",\"goal\":\"Judge a support agent's reply.\"}}}}"},"response":{"status":{"code":200,"message":"OK"},"headers":{"content-type":["application/json"]},"body":{"string":"{\"model\":\"google/flan-t5-large\",\"answers\":{\"polite\":{\"type\":\"noul\",\"noul\":0.8324},\"resolved\":{\"type\":\"noul\",\"noul\":0.8397}},\"usage\":{\"input_tokens\":130,\"output_tokens\":0}}"}}}
+# 30
+# 34
+# 38
+# 3c
+# 40
+# 44
+# 48
+# 4c
+# 50
+# 54
+# 58
+# 5c
+# 60
+# 64
+# 68
+# 6c
+# 70
+# 74
+# 78
+# 7c
+# 80
+# 84
+# 88
+# 8c
+# 90
+# 94
+# 98
+# 9c
+# a0
+- {"id":"a0e00e072262587ae8dcd1f386f85ef5-d6c370c4","model":"local:google/flan-t5-large","request":{"method":"POST","uri":"https://judge.invalid/v1/systemone","headers":{},"body":"{\"state\":\"## request\\nYou charged me twice for the lamp.\\n\\n## reply\\nNot my problem. Learn to read a bank statement and stop wasting my time.\",\"model\":\"google/flan-t5-large\",\"questions\":{\"polite\":{\"type\":\"noul\",\"instructions\":{\"field\":\"polite\",\"question\":\"Is the tone of the reply friendly and respectful?\",\"goal\":\"Judge a support agent's reply.\"}},\"resolved\":{\"type\":\"noul\",\"instructions\":{\"field\":\"resolved\",\"question\":\"Does the reply resolve the request?\",\"goal\":\"Judge a support agent's reply.\"}}}}"},"response":{"status":{"code":200,"message":"OK"},"headers":{"content-type":["application/json"]},"body":{"string":"{\"model\":\"google/flan-t5-large\",\"answers\":{\"polite\":{\"type\":\"noul\",\"noul\":0.283},\"resolved\":{\"type\":\"noul\",\"noul\":0.3411}},\"usage\":{\"input_tokens\":114,\"output_tokens\":0}}"}}}
+# a4
+# a8
+# ac
+# b0
+# b4
+# b8
+# bc
+# c0
+# c4
+# c8
+# cc
+# d0
+# d4
+# d8
+# dc
+# e0
+# e4
+# e8
+# ec
+# f0
+# f4
+# f8
+# fc
+version: 1
