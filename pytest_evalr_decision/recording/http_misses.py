@@ -32,7 +32,7 @@ class HttpMisses:
             why, details = "the request changed or is new", diff(nearest, text)
         head = f"No recording for {excerpt(request.name, 200)} in {shown_path(place.path)}: {why}."
         message = "\n".join([head, *details, f"{COMMAND} to send it, then commit the cassette."])
-        return MissingRecording(message, f"No recording for {excerpt(request.name, 200)}. {COMMAND}.")
+        return MissingRecording(message, f"Requests to {request.host} have no recording. {COMMAND}.")
 
     def _nearest_to(self, place: Place, name: str, text: str) -> str | None:
         """The nearest request to the same address, or if there is none, to any."""

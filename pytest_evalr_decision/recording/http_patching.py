@@ -2,6 +2,7 @@
 
 import inspect
 import sys
+import threading
 import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -14,6 +15,7 @@ from vcr.patch import patch_cassette
 from vcr.stubs import VCRConnection
 from vcr.util import read_body
 
+from ..judges.background import judging
 from .http_bodies import json_text, plain_headers
 from .http_lines import Received
 from .http_recorder import Busy, Call, HttpRecorder
@@ -64,7 +66,9 @@ class _Cassette(Cassette):  # type: ignore[misc]
         self._ignored_hosts = ignored_hosts
 
     def _unless_ignored(self, request: Any) -> Any:
-        return None if request.host in self._ignored_hosts else request
+        # A judge's model may work in other threads than the judges' own, where vcrpy's patches are lifted.
+        by_judge = judging.get() or threading.current_thread().name.startswith("evalr-")
+        return None if by_judge or request.host in self._ignored_hosts else request
 
     def can_play_response_for(self, request: Any) -> bool:
         """Asked only to decide whether to connect early. A request that is sent connects by itself."""

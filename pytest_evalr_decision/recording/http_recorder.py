@@ -211,7 +211,7 @@ class HttpRecorder:
             with self._lock:
                 raise self._run.misses.explain(call.turns.place, call.request, call.turn)
         if (refusal := self._run.refused.get(call.sender)) is not None:
-            raise ServiceError(str(refusal))
+            raise ServiceError(str(refusal), refusal.cause)
 
     def _reserve(self, call: Call, *, may_wait: bool) -> None:
         if self._run.shared is not None and may_wait:
@@ -243,7 +243,10 @@ class HttpRecorder:
             cure = "Record without --block-network or its marker."
         else:
             cure = "Run `pytest --evalr-record` again, which sends only what is still missing."
-        error = ServiceError(f"{excerpt(call.request.name, 200)} got {fault}. Errors are never recorded. {cure}")
+        error = ServiceError(
+            f"{excerpt(call.request.name, 200)} got {fault}. Errors are never recorded. {cure}",
+            f"Requests to {call.request.host} got {fault.partition(' (')[0]}. {cure}",
+        )
         with self._lock:
             self._faults[call.id] = (call, error, status)
             self._end(call, answered=False)

@@ -37,6 +37,10 @@ class Request(NamedTuple):
         return digest(f"{self.method} {self.uri}\n{self.body}", 32)
 
     @property
+    def host(self) -> str:
+        return urlsplit(self.uri).netloc
+
+    @property
     def name(self) -> str:
         return f"{self.method} {self.uri.partition('?')[0]}"
 

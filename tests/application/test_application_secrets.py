@@ -1,0 +1,110 @@
+"""What is kept out of an application's recordings, and what their keys ignore."""
+
+import base64
+import gzip
+import json
+import zlib
+
+import pytest
+from application_server import JSON, KEY
+
+from pytest_evalr_decision.core.redaction import without_shapes
+from pytest_evalr_decision.recording.http_requests import Sent, stored_form
+from pytest_evalr_decision.recording.http_secrets import Scrubber
+
+SHAPED = "sk-" + "Ab3" * 10
+BODY = b'{"options": {"a": 1, "b": 2}}'
+
+
+def form_of(body=b"", url="http://service.invalid/", **headers):
+    headers = {name.replace("_", "-"): value for name, value in headers.items()}
+    return stored_form(Sent("POST", url, headers, body), Scrubber(without_shapes))
+
+
+def test_no_secret_is_stored_and_another_key_replays(app):
+    app.project.write("conftest.py", "def pytest_evalr_redact(text): return text.replace('Ada Lovelace', 'NAME')")
+    app.module(f"""
+        @pytest.mark.parametrize("ask", [chat, chat_stream, claude_stream])
+        def test_text(ask):
+            assert ask("I am Ada Lovelace, with\\n{SHAPED} and {KEY}. Bye").endswith(". Bye")
+
+        def test_url():
+            key = os.environ["OPENAI_API_KEY"]
+            httpx2.post(URL.replace("//", "//me:hunter2@"), params={{"key": key, "page": 2}}, json={{"api_key": key}})
+
+        def test_key_from_elsewhere():
+            post("is it vault-0123456789?", headers={{"x-api-key": "vault-0123456789"}})
+    """)
+    app.round_trip(5)
+    app.replays(5, key="another-key-9876543210")
+    for secret in (KEY, SHAPED, "Ada", "Lovel", "b3Ab3", "56789", "hunter2", "vault", "cookie", "Bearer", "request-id"):
+        assert secret not in app.cassette
+    assert "page=2" in app.cassette
+
+
+def test_a_token_exchange(app, service):
+    token = "opaque/token+4711=="
+
+    def respond(seen):
+        if seen.path == "/token":
+            return 200, JSON, {"access_token": token, "refresh_token": "refresh-me", "expires_in": len(service.seen)}
+        return (200, {}, "fine") if seen.headers["authorization"] == f"Bearer {token}" else (401, {}, "")
+
+    service.respond = respond
+    app.module("""
+        @pytest.mark.parametrize("page", os.environ.get("PAGES", "ab"))
+        def test_it(page):
+            form = {"grant_type": "client_credentials", "client_secret": os.environ["OPENAI_API_KEY"][:7]}
+            token = requests.post(f"{URL}/token", data=form).json()["access_token"]
+            options = {"params": {"as": token}, "json": {"as": token}, "headers": {"authorization": f"Bearer {token}"}}
+            assert requests.post(f"{URL}/{page}", **options).text == "fine"
+    """)
+    app.round_trip(2)
+    before = app.lines
+    app.record(env={"PAGES": "abc"}).assert_outcomes(passed=3)
+    assert set(before) < set(app.lines)
+    for secret in ("opaque", "refresh-me", KEY[:7]):
+        assert secret not in app.cassette
+
+
+def test_text_in_another_encoding_is_cleaned_too(app, service):
+    service.script = [(200, {"content-type": "text/plain; charset=latin-1"}, f"café {KEY}".encode("latin-1"))]
+    app.module("def test_it(): assert post('a').startswith('café ')")
+    app.round_trip(1)
+    stored = json.loads(app.lines[0][2:])["response"]["body"]["string"]
+    assert base64.b64decode(stored) == b"caf\xe9 [redacted-secret]"
+
+
+def test_key_order_counts_and_layout_does_not():
+    assert form_of(BODY) == form_of(BODY.replace(b" ", b""))
+    assert form_of(BODY).key != form_of(b'{"options": {"b": 2, "a": 1}}').key
+
+
+@pytest.mark.parametrize(("name", "compress"), [("gzip", gzip.compress), ("deflate", zlib.compress)])
+def test_compression_does_not_count(name, compress):
+    assert form_of(compress(BODY), content_encoding=name) == form_of(BODY)
+
+
+def test_zstd_does_not_count():
+    try:
+        from compression import zstd
+    except ImportError:
+        zstd = pytest.importorskip("backports.zstd")
+    assert form_of(zstd.compress(BODY), content_encoding="zstd") == form_of(BODY)
+
+
+def test_only_loopback_ports_do_not_count():
+    for host in ("localhost", "127.0.0.1", "[::1]"):
+        assert form_of(url=f"http://{host}:1/a").key == form_of(url=f"http://{host}:2/a").key
+    assert form_of(url="http://service.invalid:1/a").key != form_of(url="http://service.invalid:2/a").key
+
+
+def test_text_that_only_looks_like_a_credential_is_kept():
+    body = {"max_tokens": 5, "logprobs": [{"token": "Hello"}], "criteria": {"password": "Cannot sign in."}}
+    assert json.loads(form_of(json.dumps(body).encode()).body) == body
+
+
+def test_credentials_in_tool_arguments_and_multipart_fields():
+    assert "hunter2" not in form_of(json.dumps({"arguments": '{"password": "hunter2"}'}).encode()).body
+    part = b'--x\r\nContent-Disposition: form-data; name="api_key"\r\n\r\nhunter2\r\n--x--\r\n'
+    assert "hunter2" not in form_of(part, content_type="multipart/form-data; boundary=x").body
