@@ -13,6 +13,7 @@ from pytest_evalr_decision.report.wording import percent
 Plot = dict[str, Any]
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 48, 324, 14, 196
+_LABEL_WIDTH = 72
 _STRIP_BINS = 40
 
 
@@ -63,6 +64,7 @@ def trade_off(field: FieldResult) -> Plot | None:
         "y": y,
         "points": list(columns.values()),
         "target": y(field["target"]),
+        "target_label": _clear_spot(list(columns.values()), y(field["target"])),
         "chosen": None if agreement is None else (x(metrics["coverage"]), y(agreement)),
     }
 
@@ -139,6 +141,17 @@ def scatter(field: FieldResult) -> Plot | None:
     tally = Counter((3 * round(x(label) / 3), 3 * round(y(answer) / 3)) for label, answer in pairs)
     most = max(4, *tally.values())
     return {"x": x, "y": y, "dots": [(*at, _radius(count, most, 1.5, 7)) for at, count in sorted(tally.items())]}
+
+
+def _clear_spot(curve: list[tuple[float, float]], line: float) -> tuple[float, float]:
+    """Where the label of a level line starts: at the end and on the side where the curve is least in its way."""
+    spots = [
+        (x, round(y, 1)) for y in (line + 14, line - 6) for x in (_LEFT + 4, _RIGHT - _LABEL_WIDTH) if 10 < y < 180
+    ]
+    return min(
+        spots or [(_LEFT + 4, line - 6)],
+        key=lambda spot: sum(0 <= x - spot[0] <= _LABEL_WIDTH and -12 <= y - spot[1] <= 4 for x, y in curve),
+    )
 
 
 def _bars(counts: list[int], x: Axis, y: Axis, sign: int) -> list[Plot]:

@@ -17,8 +17,11 @@ if TYPE_CHECKING:
 
 _T = TypeVar("_T")
 
-# What must stay on one line: a quotation in backticks, a command, and a count with its noun.
-_UNBROKEN = r"`[^`]+`|\b(?:pytest|pip install)(?: +[-'\"]\S+)+|\(needs [^)]+\)|\bcost \S+|(?<!\S)\d[\d,]* [a-z]+"
+# What must stay on one line: a quotation in backticks, a command, and a figure with its words.
+_UNBROKEN = (
+    r"`[^`]+`|\b(?:pytest|pip install)(?: +[-'\"]\S+)+"
+    r"|\(needs [^)]+\)|\bcost \S+|\bcoverage \S+ -> \S+|(?<!\S)\d[\d,]* [a-z]+"
+)
 _MARKUP: dict[str | None, dict[str, bool]] = {None: {}} | {style: {style: True} for style in ("red", "yellow", "green")}
 
 
