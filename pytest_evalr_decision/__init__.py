@@ -10,7 +10,6 @@ if TYPE_CHECKING:
     from .assertions.snapshot import VerdictSnapshot
     from .assertions.verdict import assert_verdict
     from .calibration.measure import Measurement, measure
-    from .calibration.metrics import FieldMetrics
     from .calibration.settings import DEFAULT_GRID, ThresholdCalibration
     from .core.errors import (
         BrokenFile,
@@ -56,7 +55,6 @@ __all__ = [
     "Evaluator",
     "Example",
     "Fallback",
-    "FieldMetrics",
     "Formatter",
     "HandOff",
     "InputFormatter",
@@ -96,7 +94,6 @@ _MODULES = {
     "assertions.snapshot": "VerdictSnapshot",
     "assertions.verdict": "assert_verdict",
     "calibration.measure": "Measurement measure",
-    "calibration.metrics": "FieldMetrics",
     "calibration.settings": "DEFAULT_GRID ThresholdCalibration",
     "core.errors": (
         "BrokenFile CalibrationError EvalrError HandOff InvalidAnswer InvalidInput InvalidLabels "

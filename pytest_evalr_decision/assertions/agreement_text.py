@@ -82,7 +82,7 @@ def _too_few(metrics: "FieldMetrics", target: float) -> list[str]:
     if metrics.agreement is None or not (metrics.interval and metrics.interval[0] <= target <= metrics.interval[1]):
         return []
     needed = rows_to_tell(metrics.agreement, target)
-    more = f": about {needed:,} would settle it" if needed else ""
+    more = f": about {round(needed, 2 - len(str(needed))):,} would do" if needed and needed <= 2000 else ""
     return [f"  {counted(metrics.sure, 'sure row')} are too few to tell whether it truly reaches {target:g}{more}."]
 
 
@@ -102,7 +102,7 @@ def _disagreements(field: VerdictField, cells: Sequence[Cell]) -> list[str]:
         return 1.0 if cell.confidence is None else cell.confidence
 
     worst = sorted((cell for cell in cells if cell.answer != cell.label), key=strength, reverse=True)[:_DISAGREEMENTS]
-    lines = ["  The most confident disagreements, which are often wrong labels:"] if worst else []
+    lines = ["  The most confident disagreements. Check these labels first:"] if worst else []
     for cell in worst:
         sure = "" if cell.confidence is None else f" at {cell.confidence:.2f}"
         place = excerpt(cell.row.example.place, 200)

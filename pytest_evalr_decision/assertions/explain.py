@@ -8,6 +8,7 @@ from ..core.formatting import state_text
 from ..core.records import FieldCheck
 from ..core.structure import verdict_fields
 from ..core.text import excerpt, printable, quoted
+from ..core.thresholds import DEFAULT_BOOLEAN_THRESHOLD
 from ..core.verdict import Verdict, grounds_of
 from .checks import overall
 
@@ -33,16 +34,19 @@ def figure(number: float | None, beside: float | None = None) -> str:
     return f"{number:.{places}f}"
 
 
-def finding(check: FieldCheck) -> str:
+def finding(verdict: Verdict[Any], check: FieldCheck, *, expects: bool = True) -> str:
     """One field's result on one line."""
-    said = printable(f"expected {check['expected']}, got {excerpt(check['actual'], 200)}")
+    said = printable(f"expected {check['expected']}, " if expects else "") + f"got {excerpt(check['actual'], 200)}"
     probability, bar = check["probability"], check["bar"]
-    if probability is not None:
-        return f"{said}; P({printable(check['expected'])}) = {figure(probability, bar)}, bar {figure(bar)}"
-    return said if bar is None else f"{said}; it has no probability to meet the bar of {figure(bar)}"
+    if probability is None:
+        return said if bar is None else f"{said}; it has no probability to meet the bar of {figure(bar)}"
+    yes_at = grounds_of(verdict).yes_at.get(check["name"], DEFAULT_BOOLEAN_THRESHOLD)
+    moved = "" if yes_at == DEFAULT_BOOLEAN_THRESHOLD else f", yes from {figure(yes_at)}"
+    return f"{said}; P({printable(check['expected'])}) = {figure(probability, bar)}, bar {figure(bar)}{moved}"
 
 
-def explanation(verdict: Verdict[Any], checks: Sequence[FieldCheck]) -> str:
+def explanation(verdict: Verdict[Any], checks: Sequence[FieldCheck], *, expects: bool = True) -> str:
+    """The whole failure. Without `expects`, the checks were only of whether the verdict is sure."""
     grounds, fields = grounds_of(verdict), verdict_fields(type(verdict.value))
     counts = Counter(check["outcome"] for check in checks)
     tally = " and ".join(f"{counts[outcome]} {outcome}" for outcome in ("wrong", "unsure") if counts[outcome])
@@ -58,7 +62,7 @@ def explanation(verdict: Verdict[Any], checks: Sequence[FieldCheck]) -> str:
         question = fields[check["name"]].question
         outcome = "ok" if check["outcome"] == "passed" else check["outcome"]
         lines.append(f"{outcome:7}{check['name']}" + (f": {excerpt(question, 300)}" if question else ""))
-        lines.append(f"{'':7}{finding(check)}")
+        lines.append(f"{'':7}{finding(verdict, check, expects=expects)}")
     lines += reasons(verdict)
     return "\n".join([*lines, _NEXT[overall(checks)]])
 

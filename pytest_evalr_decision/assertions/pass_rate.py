@@ -132,5 +132,5 @@ def _is_by_case(verdict_type: type[BaseModel], cases: list[str], expected: Mappi
 
 def _case_report(case: str, verdict: Verdict[Any], checks: Sequence[FieldCheck]) -> list[str]:
     lines = [f"{excerpt(case, 200)}:", f"  | {state_excerpt(grounds_of(verdict).state)}"]
-    lines += [f"  {c['outcome']:7}{c['name']}: {finding(c)}" for c in checks if c["outcome"] != "passed"]
+    lines += [f"  {c['outcome']:7}{c['name']}: {finding(verdict, c)}" for c in checks if c["outcome"] != "passed"]
     return lines + [f"  {line}" for line in reasons(verdict)]

@@ -75,7 +75,8 @@ class VerdictSnapshot(SnapshotAssertion):
         for _, verdict, checks in checked:
             if overall(checks) != "passed":
                 log_checks(verdict, checks, "assertion")
-                raise AssertionError(f"An unsure verdict is neither stored nor matched: {explanation(verdict, checks)}")
+                why = explanation(verdict, checks, expects=False)
+                raise AssertionError(f"An unsure verdict is neither stored nor matched: {why}")
         matches = super().__eq__(other)
         if isinstance(error := self.executions[self.num_executions - 1].exception, BrokenFile):
             raise error

@@ -33,6 +33,8 @@ def leaf(path: tuple[str, ...], info: FieldInfo, context: tuple[str, ...]) -> Ve
     """Describe a field that is not a nested model."""
     annotation = Annotated[info.annotation, *info.metadata] if info.metadata else info.annotation
     schema = _schema(annotation)
+    # pydantic-ai takes an enum's docstring for the question, but does not look for it inside an optional.
+    question = info.description or schema.get("description")
     nulls = [branch for branch in schema.get("anyOf", ()) if branch.get("type") == "null"]
     if optional := len(nulls) == 1 and len(schema["anyOf"]) == 2:
         (inner,) = (branch for branch in schema.pop("anyOf") if branch is not nulls[0])
@@ -42,7 +44,6 @@ def leaf(path: tuple[str, ...], info: FieldInfo, context: tuple[str, ...]) -> Ve
         asked = asked and kind == "choice"
         if kind == "choice":
             options[None] = nulls[0].get("description") or _NONE_OF_THESE
-    question = info.description or schema.get("description")
     enum = schema.get("items") or schema
     if info.description and "enum" in enum and "title" in enum and enum.get("description") not in (None, question):
         context = (*context, f"{enum['title']}: {enum['description']}")

@@ -64,10 +64,10 @@ class JudgementRecord(TypedDict):
     labelled: NotRequired[bool]
     """The input is a row of the judge's labels."""
     text: NotRequired[str]
-    """This and the rest are present only when a report file or a label queue was asked for."""
+    """This and `answers` are present only when a report file or a label queue was asked for."""
     answers: NotRequired[list[Answer]]
     input: NotRequired[Any]
-    """The input as a labels file would hold it: an object of the `inputs=` fields, text, or a conversation."""
+    """For the label queue: an object of the `inputs=` fields, text, or a conversation."""
 
 
 class FieldCheck(TypedDict):
@@ -216,6 +216,9 @@ class Log(Protocol):
 
     detailed: bool
     """Whether a report file or a label queue was asked for."""
+
+    wants_inputs: bool
+    """Whether a label queue was asked for."""
 
     @property
     def test(self) -> str | None:

@@ -65,9 +65,7 @@ def _group(
     if len(path) > MAX_NESTING:
         raise UnsupportedField(f"`{'.'.join(path)}` is nested more than {MAX_NESTING} models deep: flatten the type.")
     title = getattr(cls, "model_config", {}).get("title") or cls.__name__
-    doc = inspect.cleandoc(cls.__doc__ or "") or None
-    if doc and dataclasses.is_dataclass(cls) and doc.startswith(f"{title}("):
-        doc = None  # The signature that `dataclass` writes in place of a docstring.
+    doc = _doc(cls)
     if path and doc:
         context = (*context, f"{title}: {doc}")
     members: dict[str, Member] = {}
@@ -76,7 +74,8 @@ def _group(
         here = (*path, name)
         nested = None if info.annotation in inside else _infos(info.annotation)
         if nested:
-            described = (f"{'.'.join(here)}: {info.description}",) if info.description else ()
+            repeats = info.description == _doc(info.annotation)
+            described = (f"{'.'.join(here)}: {info.description}",) if info.description and not repeats else ()
             group = _group(info.annotation, nested, here, context + described, (*inside, info.annotation))
             if not info.is_required() and group.unfillable():
                 for field in group.leaves():
@@ -87,6 +86,12 @@ def _group(
             field = leaf(here, info, context)
             members[name], fields[field.name] = Member(info, field), field
     return Group(title, doc, members, fields)
+
+
+def _doc(cls: Any) -> str | None:
+    doc = inspect.cleandoc(cls.__doc__ or "")
+    # `dataclass` writes the signature in place of a missing docstring.
+    return None if not doc or (dataclasses.is_dataclass(cls) and doc.startswith(f"{cls.__name__}(")) else doc
 
 
 def _infos(cls: Any) -> dict[str, FieldInfo] | None:

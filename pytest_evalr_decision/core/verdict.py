@@ -26,8 +26,7 @@ class Grounds(NamedTuple):
     judge: str = ""
     """The name that the judgement is logged under: that of the first evaluator, when it handed off."""
     key: str = ""
-    first: "Verdict[Any] | None" = None
-    """The verdict that was too unsure to stand."""
+    yes_at: Mapping[str, float] = {}
 
 
 class Verdict(BaseModel, Generic[VerdictT_co]):

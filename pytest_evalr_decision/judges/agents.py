@@ -22,6 +22,7 @@ from pydantic_ai.models.instrumented import InstrumentationSettings
 
 from ..core.errors import InvalidUse
 from ..core.formatting import State
+from ..core.redaction import redacted
 from ..core.view import decision_view
 from .background import until_exit
 from .retries import with_retries
@@ -38,7 +39,7 @@ _LANGUAGE_INSTRUCTIONS = (
 
 class _Asker:
     def __init__(self, model: Any, output_type: Any, instructions: str | None, retries: int) -> None:
-        self._owned = isinstance(model, str)
+        self._entered = False
         self._model = self._prepared(_built(model))
         self._agents: dict[Any, Agent[None, Any]] = {}
         self._options: dict[str, Any] = {"output_type": output_type, "instructions": instructions, "retries": retries}
@@ -49,13 +50,13 @@ class _Asker:
     async def _run(self, state: State, timeout: float, span: Span | None) -> tuple[AgentRunResult[Any], Any]:
         """The run's result, and the last thing that was captured during it."""
         model = self._model
-        if self._owned:
-            self._owned = False
+        if not self._entered:
+            self._entered = True
             await until_exit.enter_async_context(model)
         wanted = {"timeout": timeout, "max_retries": 0}
         settings: Any = {name: value for name, value in wanted.items() if name not in model.unsupported_settings}
         prompt = str(state) if isinstance(state, str) else [StructuredContent(dict(state))]
-        agent = self._agent(span)
+        agent = self._agent(span, state)
         captured: list[Any] = []
         _captured.set(captured)
         # A local model may take minutes to download, and cannot hang on a network after that.
@@ -64,8 +65,9 @@ class _Asker:
             result = await with_retries(lambda: agent.run(prompt, model_settings=settings), model.model_name, limit)
         return result, captured[-1]
 
-    def _agent(self, span: Span | None) -> Agent[None, Any]:
-        tracing = (span.provider, captures_text()) if span else None
+    def _agent(self, span: Span | None, state: State) -> Agent[None, Any]:
+        # pydantic-ai's spans would show the text as it is sent, secrets and all.
+        tracing = (span.provider, captures_text() and redacted(state) == state) if span else None
         if tracing not in self._agents:
             agent = self._agents[tracing] = Agent(self._model, name="evalr", **self._options)
             # Set either way: `Agent.instrument_all()` would put the judged text in spans.
@@ -181,6 +183,8 @@ def _usage(responses: list[ModelResponse]) -> dict[str, Any]:
         "input_tokens": sum(response.usage.input_tokens for response in responses),
         "output_tokens": sum(response.usage.output_tokens for response in responses),
     }
+    if responses[-1].provider_name == "local":
+        return usage | {"cost": 0.0}
     with suppress(LookupError, AssertionError):  # A model that the price table does not know.
         usage["cost"] = float(sum(response.usage.cost or response.cost().total_price for response in responses))
     return usage

@@ -18,6 +18,9 @@ from .steps import Steps, T
 
 _starting = threading.Lock()
 
+judging: contextvars.ContextVar[bool] = contextvars.ContextVar("judging", default=False)
+"""True in a judge's requests, and in the helper threads that inherit their context."""
+
 until_exit = AsyncExitStack()
 """Clients entered here, from the loop, are closed when the process ends."""
 
@@ -26,6 +29,7 @@ def in_background(work: Callable[[], Awaitable[T]]) -> Steps[T]:
     """Run the work on the loop, in an empty context. It is cancelled if the caller stops waiting."""
 
     async def unpatched() -> T:
+        judging.set(True)
         patch = sys.modules.get("vcr.patch")
         with patch.force_reset() if hasattr(patch, "force_reset") and patch else nullcontext():
             return await work()

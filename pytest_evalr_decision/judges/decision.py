@@ -163,7 +163,7 @@ class DecisionEvaluator(SingleJudge[VerdictT]):
         yes_names = [field.name for field in self._fields if takes_yes_threshold(field)]
         bar_names = [field.name for field in self._fields if takes_bar(field)]
         given = by_field("boolean_threshold", boolean_threshold, yes_names, exclusive=True)
-        self._yes_at = dict.fromkeys(yes_names, DEFAULT_BOOLEAN_THRESHOLD) | given
+        self._yes_at: dict[str, float] = dict.fromkeys(yes_names, DEFAULT_BOOLEAN_THRESHOLD) | given
         self._bars: dict[str, float] = by_field("min_confidence", min_confidence, bar_names)
         self._boolean_threshold = (
             boolean_threshold

@@ -115,7 +115,7 @@ class Fallback(Judge[VerdictT]):
             "costs": costs,
             "hand_off": reason,
         }
-        return build_verdict(grounds_of(second)._replace(first=first), **(vars(second) | both))
+        return build_verdict(grounds_of(second), **(vars(second) | both))
 
 
 def _costs(verdict: Verdict[Any]) -> dict[str, float | None]:

@@ -129,6 +129,9 @@ class ForeignJudge(_WholeVerdictJudge[VerdictT]):
         return ask
 
     async def _reply(self, input: Any) -> Reply:
+        from .background import judging
+
+        judging.set(True)
         try:
             verdict = await self._evaluator.evaluate(input)
         except Exception as error:

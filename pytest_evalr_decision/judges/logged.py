@@ -1,6 +1,5 @@
 """The records that a judgement leaves."""
 
-from heapq import nlargest
 from operator import itemgetter
 from typing import Any
 
@@ -34,7 +33,7 @@ def judgement_details(verdict: Verdict[Any], input: Any, input_type: type | None
     grounds = grounds_of(verdict)
     answers: list[Answer] = []
     for name, value in grounds.plain.items():
-        likeliest = nlargest(5, verdict.probabilities.get(name, {}).items(), key=itemgetter(1))
+        likeliest = sorted(verdict.probabilities.get(name, {}).items(), key=itemgetter(1), reverse=True)[:5]
         answers.append(
             {
                 "name": name,
@@ -45,7 +44,7 @@ def judgement_details(verdict: Verdict[Any], input: Any, input_type: type | None
             }
         )
     details = {"text": state_text(grounds.state), "answers": answers}
-    if not source.labelled:
+    if source.log and source.log.wants_inputs and not source.labelled:
         # With no `inputs=`, a labels file holds the rendered text, which renders as itself.
         details["input"] = source.redact(plain_input(input)) if input_type else grounds.state
     return details

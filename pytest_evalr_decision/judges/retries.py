@@ -1,6 +1,7 @@
 """Trying a request again. It is done here because some backends ignore `max_retries`, and none waits long."""
 
-import asyncio
+from asyncio import sleep
+from asyncio import timeout as within_seconds
 from collections.abc import Awaitable, Callable
 
 from pydantic_ai.exceptions import (
@@ -47,12 +48,12 @@ async def with_retries(request: Callable[[], Awaitable[T]], name: str, timeout: 
             waited += delay
             if limited >= RATE_LIMIT_ATTEMPTS or failed >= ATTEMPTS or waited > MAX_WAIT:
                 raise
-        await asyncio.sleep(delay)
+        await sleep(delay)
 
 
 async def _within(request: Callable[[], Awaitable[T]], name: str, timeout: float | None) -> T:
     try:
-        async with asyncio.timeout(timeout):
+        async with within_seconds(timeout):
             return await request()
     except TimeoutError:
         raise ModelTimeoutError(name, f"no answer within {timeout} s") from None

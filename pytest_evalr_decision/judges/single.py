@@ -35,6 +35,7 @@ class SingleJudge(Judge[VerdictT]):
     _span_name = "evalr.evaluate"
     _subject: Subject
     _bars: Mapping[str, float] = {}
+    _yes_at: Mapping[str, float] = {}
     _stands_in_for: "SingleJudge[VerdictT] | None" = None
     """The judge that it is the fallback of, under whose name and keys its judgements are logged."""
 
@@ -120,7 +121,7 @@ class SingleJudge(Judge[VerdictT]):
             raise
         bars = self._bars
         verdict = build_verdict(
-            Grounds(served.state, reading.plain, bars, log, name, key),
+            Grounds(served.state, reading.plain, bars, log, name, key, self._yes_at),
             value=reading.value,
             confidence=reading.confidence,
             evaluator=self._name,

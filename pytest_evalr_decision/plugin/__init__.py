@@ -32,6 +32,7 @@ def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
 
 @pytest.hookimpl(wrapper=True)
 def pytest_load_initial_conftests(parser: pytest.Parser, args: list[str]) -> Generator[None]:
+    options.quieten_asyncio(parser)
     yield
     options.claim_short_name(parser, args)
 
@@ -58,6 +59,14 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
         from .http import start_recording
 
         start_recording(item, runtime_of(item.config))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) -> None:
+    if call.excinfo is not None and not item.config.getoption("fulltrace", False):
+        from .failures import hide_our_frames
+
+        hide_our_frames(call.excinfo)
 
 
 @pytest.fixture(scope="session")

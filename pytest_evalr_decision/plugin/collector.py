@@ -69,9 +69,9 @@ class Collector:
         elif carried:
             self._records += carried
         self._any_failed |= report.failed
-        if self._any_failed and self._records and getattr(self._config.option, "update_snapshots", False):
+        if self._any_failed and self._records:
             # syrupy would take the snapshots of a test that failed before reaching them for unused, and delete them.
-            self._config.option.no_cleanup = True
+            self._config.option.no_cleanup = self._config.option.disable_unused_snapshots = True
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:

@@ -50,6 +50,9 @@ class DecisionJudge:
         self._studies: dict[Any, Study] = {}
         self._lock = threading.RLock()
 
+    def __repr__(self) -> str:
+        return "<decision_judge>"
+
     @overload
     def __call__(
         self,

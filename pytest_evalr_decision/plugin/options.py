@@ -34,6 +34,11 @@ def add_options(parser: pytest.Parser) -> None:
     parser.addini("evalr_snapshot_tolerance", "how far a snapshot's probabilities may move", type="float", default=0.1)
 
 
+def quieten_asyncio(parser: pytest.Parser) -> None:
+    """pytest-asyncio comes with us, and warns every suite that has not set this. The value is what it does unset."""
+    parser.addini("asyncio_default_fixture_loop_scope", "event loop scope of async fixtures", default="fixture-scope")
+
+
 def claim_short_name(parser: pytest.Parser, args: list[str]) -> None:
     """Read `--calibrate` as ours if nobody else has it. It is never registered, so it can clash with nobody."""
     if "--calibrate" in args and "--calibrate" in parser.parse_known_and_unknown_args(args)[1]:
@@ -95,7 +100,7 @@ def _setting(config: pytest.Config, name: str) -> Any:
     given = getattr(config.option, f"evalr_{name}", None)
     try:
         return config.getini(f"evalr_{name}") if given is None else given
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, pytest.UsageError) as error:
         raise pytest.UsageError(f"evalr_{name} in the pytest configuration is not valid: {error}") from None
 
 

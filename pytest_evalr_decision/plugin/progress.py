@@ -19,7 +19,7 @@ _A_WHILE = 5.0
 _LOG_EVERY = 60.0
 
 
-class Progress(logging.Handler):
+class Progress(logging.Filter):
     """On a terminal, one line that is redrawn. In a log, a line for each quarter and each minute."""
 
     def __init__(self, stream: TextIO, *, redraw: bool) -> None:
@@ -31,7 +31,12 @@ class Progress(logging.Handler):
         self._first = self._shown = 0
         self._open_line = False
 
-    def emit(self, record: logging.LogRecord) -> None:
+    def filter(self, record: logging.LogRecord) -> bool:
+        """Show the record and drop it: pytest would list every step under a failing test's captured log."""
+        self._show(record)
+        return False
+
+    def _show(self, record: logging.LogRecord) -> None:
         if "total" not in vars(record):
             self._write(record.getMessage(), last=True)
             return
@@ -63,16 +68,14 @@ class Progress(logging.Handler):
 def show_progress(config: pytest.Config, *, plain: bool) -> None:
     """Call this while pytest is configuring, when it has lifted its capture of the error stream."""
     stream = os.fdopen(os.dup(2), "w", errors="backslashreplace")
-    handler = Progress(stream, redraw=stream.isatty() and not plain)
+    progress = Progress(stream, redraw=stream.isatty() and not plain)
     logger = logging.getLogger(_LOGGER)
-    level, propagate = logger.level, logger.propagate
-    logger.addHandler(handler)
+    level = logger.level
+    logger.addFilter(progress)
     logger.setLevel(logging.INFO)
-    logger.propagate = False
 
     @config.add_cleanup
     def restore() -> None:
-        logger.removeHandler(handler)
+        logger.removeFilter(progress)
         logger.setLevel(level)
-        logger.propagate = propagate
         stream.close()

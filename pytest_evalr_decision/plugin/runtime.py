@@ -13,6 +13,7 @@ import pytest
 from ..core.errors import EvalrError
 from ..recording.store import Place, Store, beside
 from .evidence import collected_tests
+from .failures import PACKAGE, fail_report
 from .state import COLLECTED, CURRENT, SETTINGS
 
 if TYPE_CHECKING:
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
     from ..core.records import Record
     from .collector import Collector
 
-_PACKAGE = f"{Path(__file__).parent.parent}{os.sep}"
 _WIDE = ("session", "package")
 
 
@@ -32,6 +32,7 @@ class Runtime:
         self.config = config
         self.settings = settings = config.stash[SETTINGS]
         self.detailed = settings.detailed
+        self.wants_inputs = settings.label_queue is not None
         self._collector = collector
         given: dict[str, Any] = getattr(config, "workerinput", {}).get("evalr", {})
         self.shared = Path(given["shared"]) if given.get("shared") else None
@@ -41,6 +42,8 @@ class Runtime:
             self.store = Store(settings.mode, given.get("run", ""), writable=settings.writes, sends=self._remote)
         else:
             self.store = collector.store()
+        self.labelled: set[tuple[str, str]] = set()
+        """The judge and key of each input that already has a label, and so does not belong in the label queue."""
         self._records: list[Record] = []
         self._files: dict[str, str] = {}
         self._failure: Exception | None = None
@@ -136,6 +139,9 @@ class Runtime:
         if self.detailed and records:
             from ..core.redaction import without_known
 
+            for record in records:
+                if record["kind"] == "judgement" and (record["judge"], record["key"]) in self.labelled:
+                    record.pop("input", None)
             records = without_known(records)
         return records
 
@@ -143,7 +149,7 @@ class Runtime:
     def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[Any]) -> Generator[None, object, object]:
         # Which test happens to set up a wide fixture depends on the selection, so it cannot own the recordings.
         code = getattr(inspect.unwrap(fixturedef.func), "__code__", None) if fixturedef.scope in _WIDE else None
-        if code is None or "site-packages" in code.co_filename or code.co_filename.startswith(_PACKAGE):
+        if code is None or "site-packages" in code.co_filename or code.co_filename.startswith(PACKAGE):
             return (yield)
         self._fixture_files.append(Path(code.co_filename))
         try:
@@ -155,12 +161,10 @@ class Runtime:
     def pytest_runtest_makereport(
         self, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-        if call.excinfo is not None and isinstance(call.excinfo.value, EvalrError | AssertionError):
-            _hide_our_frames(call.excinfo)
         report = yield
         if self._failure is not None:
             failure, self._failure = self._failure, None
-            _fail(report, failure, call)
+            fail_report(report, failure, call)
         if self._records or self._remote:
             vars(report)["evalr"] = self.take_records() if self._collector else self._parcel()
         return report
@@ -183,22 +187,3 @@ class Runtime:
         files, self._files = self._files, {}
         lines = [(self.relative(path), line) for path, line in self.store.take_outbox()]
         return json.dumps({"records": self.take_records(), "lines": lines, "files": files})
-
-
-def _hide_our_frames(excinfo: pytest.ExceptionInfo[BaseException]) -> None:
-    """End the traceback where the user's code called ours, unless the user's code is what raised."""
-    entries = excinfo.traceback
-    ours = [str(entry.path).startswith(_PACKAGE) for entry in entries]
-    if ours and ours[-1]:
-        called = [i for i, entry in enumerate(entries) if ours[i] and not entry.name.startswith("pytest_")]
-        excinfo.traceback = entries[: min(called, default=0)] or entries
-
-
-def _fail(report: pytest.TestReport, failure: Exception, call: pytest.CallInfo[None]) -> None:
-    """A judgement was not made. Catching the error, skipping and `xfail` do not make up for that."""
-    text = f"{type(failure).__name__}: {failure}"
-    if not report.failed:
-        report.outcome, report.longrepr = "failed", text
-        vars(report).pop("wasxfail", None)
-    elif call.excinfo is None or str(failure).partition("\n")[0] not in str(call.excinfo.value):
-        report.sections.append(("Not judged", text))

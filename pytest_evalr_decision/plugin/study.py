@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import os
 import re
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from ..calibration.settings import ThresholdCalibration
-from ..core.errors import BrokenFile, CalibrationError, InvalidUse
+from ..core.errors import BrokenFile, CalibrationError, InvalidInput, InvalidUse, NotJudged
 from ..core.files import replace_file, shown_path
+from ..core.redaction import without_known
 from ..core.text import counted, digest
 from ..judges.models import pinned
 from ..judges.steps import run
@@ -78,6 +80,8 @@ class Study:
 
         for conflict in dataset.conflicts()[:10]:
             runtime.note(conflict)
+        if settings.label_queue:
+            self._keep_out_of_queue(dataset)
         if settings.mode != "replay" or settings.prune:
             runtime.once(f"rows {self.path} {self._judge.version}", lambda: self._judge_every_row(dataset))
         if settings.calibrate:
@@ -134,13 +138,22 @@ class Study:
 
         return Guarded(source, self._judge._subject, self.path, self._committed.fitted_on["model"], self._stale)
 
+    def _keep_out_of_queue(self, dataset: Dataset[Any, Any]) -> None:
+        judge = self._judge
+        for example in dataset.labelled():
+            with suppress(InvalidInput):
+                state = without_known(self._recorder.redact(judge._state(example.input)))
+                self._runtime.labelled.add((judge.name, judge._subject.key(state)))
+
     def _judge_every_row(self, dataset: Dataset[Any, Any]) -> None:
         from ..calibration.measure import failures, judge_rows
 
         rows = run(judge_rows(self._judge._through(self._recorder), dataset))
         if errors := [(row.example.place, row.error) for row in rows if row.error]:
-            head = f"{len(errors):,} of {counted(len(rows), 'labelled row')} not judged by {self._judge.name}:"
-            self._runtime.note("\n".join([head, *failures(errors)]), fails_run=True)
+            head = f"{len(errors):,} of {counted(len(rows), 'labelled row')} not judged by {self._judge.name}."
+            # The summary gives the cause of a judgement that failed, but knows nothing of an input that was refused.
+            refused = failures((place, error) for place, error in errors if not isinstance(error, NotJudged))
+            self._runtime.note("\n".join([head, *refused]), fails_run=True)
 
     def _calibrate(self, dataset: Dataset[Any, Any]) -> None:
         from ..calibration import thresholds_file

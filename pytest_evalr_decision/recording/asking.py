@@ -87,7 +87,8 @@ def _explained(model: str, error: BaseException, timeout: float) -> str:
 
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
-    said = excerpt(redacted(str(getattr(error, "body", None) or error)), 300).rstrip(".")
+    reason = error.body if isinstance(error, exceptions.ModelHTTPError) else getattr(error, "message", None)
+    said = excerpt(redacted(str(reason or error)), 400).rstrip(".")
     status = f"HTTP {error.status_code}" if isinstance(error, exceptions.ModelHTTPError) else type(error).__name__
     again = "run `pytest --evalr-record` again, which asks only for what is still missing."
     if isinstance(error, exceptions.ModelAuthenticationError):
@@ -113,5 +114,5 @@ def _explained(model: str, error: BaseException, timeout: float) -> str:
     if "Network is disabled" in said:
         return f"Cannot ask {model} while the network is blocked. Record without --block-network or its marker."
     if isinstance(error, EvalrError | exceptions.UserError | ImportError):
-        return f"Cannot ask {model}: {said}."
+        return f"{said}." if model in said else f"Cannot ask {model}: {said}."
     return f"{model} failed ({status}): {said}. Mend that, then {again}"
