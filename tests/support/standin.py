@@ -7,10 +7,12 @@ text does not mention gets 0.95 for yes, or for its first option.
 
 import json
 import re
+import sys
 import threading
 import time
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from importlib import import_module
 
 KEY = "stand-in-key-0123456789"
 
@@ -51,9 +53,9 @@ class Server:
             def do_POST(self):
                 body = self.rfile.read(int(self.headers.get("content-length", 0)))
                 if self.headers.get("content-encoding") == "zstd":
-                    from compression import zstd
-
-                    body = zstd.decompress(body)
+                    body = import_module(
+                        "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
+                    ).decompress(body)
                 status, reply, headers = respond(self.path, self.headers, json.loads(body))
                 data = reply if isinstance(reply, bytes) else json.dumps(reply).encode()
                 self.send_response(status)

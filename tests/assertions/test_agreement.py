@@ -1,0 +1,192 @@
+import asyncio
+from typing import Literal
+
+import pytest
+from pydantic import BaseModel, Field
+from pydantic_ai import ModelHTTPError
+from support.project import labelled_rows
+from support.scripted import Scripted
+from support.standin import from_marks
+
+from pytest_evalr_decision import Dataset, DecisionEvaluator, Example, InvalidUse, assert_agreement, measure
+
+
+class Pair(BaseModel):
+    good: bool = True
+    other: bool = True
+    unasked: bool | None = None
+
+
+def dataset(*groups, verdict_type=Pair):
+    """Each group is a count, the judged text and the labels."""
+    rows = [(text, labels) for count, text, labels in groups for _ in range(count)]
+    examples = [
+        Example(id=f"row-{n}", input=f"{n} {text}", verdict=verdict_type.model_construct(**labels))
+        for n, (text, labels) in enumerate(rows)
+    ]
+    return Dataset("rows", examples, verdict_type=verdict_type)
+
+
+YES, NO = {"good": True}, {"good": False}
+SOUND = [(30, "good=0.99", YES), (30, "good=0.01", NO)]
+judge = DecisionEvaluator(Pair, model=Scripted())
+
+
+def test_a_sound_judge_passes_and_only_labelled_asked_fields_count():
+    measured = assert_agreement(judge, dataset(*SOUND, (5, "good=0.99", YES | {"unasked": True})))
+    assert (list(measured.fields), measured.agreement.score, measured.agreement.n) == (["good"], 1, 65)
+
+
+def test_always_yes_fails_on_labels_that_are_mostly_yes():
+    with pytest.raises(AssertionError, match="no better than always giving the commonest label, True"):
+        assert_agreement(judge, dataset((95, "good=0.99", YES), (5, "good=0.99", NO)))
+
+
+def test_two_sure_rows_of_62_fail():
+    rows = dataset((1, "good=0.99", YES), (1, "good=0.01", NO), (60, "good=0.6", YES))
+    with pytest.raises(AssertionError, match=r"coverage 0.03 is below the required 0.50(.|\n)*too few to tell"):
+        assert_agreement(judge, rows)
+    assert assert_agreement(judge, rows, min_coverage=0.03).fields["good"].sure == 2
+
+
+def test_no_sure_row_fails_even_with_no_floor():
+    with pytest.raises(AssertionError, match="unsure of all 9 rows"):
+        assert_agreement(judge, dataset((9, "good=0.6", YES)), at_least=0, min_coverage=0)
+
+
+def test_a_row_on_the_bar_is_sure():
+    assert assert_agreement(judge, dataset((5, "good=0.7", YES), (5, "good=0.3", NO))).agreement.coverage == 1
+
+
+def test_one_row_lost_to_an_outage_fails():
+    def flaky(state, name, question):
+        if state.startswith("7 "):
+            raise ModelHTTPError(400, "scripted-1")
+        return from_marks(state, name, question)
+
+    with pytest.raises(AssertionError, match=r"1 of 60 rows not judged:\n.*row-7"):
+        assert_agreement(DecisionEvaluator(Pair, model=Scripted(flaky)), dataset(*SOUND))
+    measured = asyncio.run(measure(DecisionEvaluator(Pair, model=Scripted(flaky)), dataset(*SOUND)))
+    assert (list(measured.errors), len(measured.verdicts), measured.fields["good"].missing) == (["row-7"], 59, 1)
+    assert measured.stats[0].n == 59
+
+
+def test_one_bad_field_among_good_ones_fails():
+    both = [(25, "good=0.99 other=0.99", YES | {"other": True}), (25, "good=0.01 other=0.01", NO | {"other": False})]
+    rows = dataset(*both, (10, "good=0.99 other=0.98", YES | {"other": False}))
+    with pytest.raises(AssertionError, match=r"other: agreement 0.83 is below the required 0.90") as failure:
+        assert_agreement(judge, rows)
+    for part in ("95% interval", "kappa 0.676", "true negative rate", "Brier", "False -> True: 10", "row-50: labelled"):
+        assert part in str(failure.value)
+    assert "good:" not in str(failure.value)
+    assert_agreement(judge, rows, at_least={"other": 50 / 60})
+    with pytest.raises(AssertionError, match=r"kappa 0.68 is below"):
+        assert_agreement(judge, rows, at_least=0.8, min_kappa=0.7)
+
+
+def test_ratings_get_no_partial_credit_and_floats_are_scored_by_distance():
+    class Rated(BaseModel):
+        stars: int = Field(ge=1, le=5)
+        risk: float = Field(ge=0, le=10)
+        tags: list[Literal["a", "b"]]
+
+    groups = [(10, f"stars=3:0.9 risk=0.{n} tags.b=0", {"stars": n, "risk": n + 0.5, "tags": ["a"]}) for n in (2, 3, 4)]
+    found = asyncio.run(
+        measure(DecisionEvaluator(Rated, model=Scripted()), dataset(*groups, verdict_type=Rated))
+    ).fields
+    assert (found["stars"].agreement, found["stars"].within_one) == (pytest.approx(1 / 3), 1)
+    assert (found["risk"].agreement, found["tags"].agreement) == (pytest.approx(0.95), 1)
+
+
+def test_gates_that_cannot_measure_are_errors():
+    with pytest.raises(InvalidUse, match="has no labels"):
+        assert_agreement(judge)
+    with pytest.raises(InvalidUse, match="nothing can be gated"):
+        assert_agreement(judge, dataset((3, "text", {})))
+    with pytest.raises(InvalidUse, match="at_least names `other`"):
+        assert_agreement(judge, dataset(*SOUND), at_least={"other": 0.5})
+    with pytest.raises(InvalidUse, match="snapshot"):
+        assert_agreement(judge, dataset(*SOUND), baseline="yes")
+
+
+def test_rows_picked_for_being_unsure_are_not_measured():
+    picked = Example(id="picked", input="good=0.99", verdict=Pair(good=False), metadata={"picked": "unsure"})
+    assert assert_agreement(judge, Dataset("rows", [*dataset(*SOUND), picked], verdict_type=Pair)).agreement.n == 60
+
+
+GATE = """
+@pytest.fixture(scope="session")
+def judge(decision_judge):
+    return decision_judge(Quality, inputs=Turn, labels="labels.csv")
+
+def test_uses_it(judge):
+    assert_verdict(judge(Turn(request="Hi", reply="Hello")), polite=True)
+
+def test_unrelated():
+    assert True is not False
+"""
+
+
+@pytest.mark.parametrize("workers", [[], ["-n", "2"]], ids=["serial", "xdist"])
+def test_the_run_wide_minimum(project, workers):
+    project.module(GATE)
+    project.labels(labelled_rows(80))
+    assert project.record().ret == 0
+    assert project.run("--evalr-min-agreement=0.8", *workers).ret == 0
+    failed = project.run("--evalr-min-agreement=0.999", *workers)
+    failed.assert_outcomes(passed=2)
+    assert (failed.ret, failed.text.count("fails the agreement gate")) == (1, 1)
+
+
+def test_the_run_wide_minimum_from_the_ini_file(project):
+    project.module(GATE)
+    project.labels(labelled_rows(80))
+    project.record()
+    project.ini("evalr_min_agreement = 0.999")
+    assert project.run().ret == 1
+    assert project.run("--evalr-min-agreement=0.8").ret == 0
+    assert project.run("--collect-only").ret == 0
+    nothing = project.run("--evalr-min-agreement=0.8", "-k", "unrelated")
+    assert (nothing.ret, "Nothing to gate" in nothing.text) == (1, True)
+    project.labels(labelled_rows(81))
+    unrecorded = project.run("--evalr-min-agreement=0.8")
+    assert (unrecorded.ret, "1 of 81 rows not judged" in unrecorded.text) == (1, True)
+
+
+def test_labels_given_to_the_assertion_are_recorded_beside_them(project):
+    project.module("""
+        def test_gate(decision_judge):
+            assert_agreement(decision_judge(Quality, inputs=Turn), "data/more.csv", at_least=0.8)
+    """)
+    (project.path / "data").mkdir()
+    project.labels(labelled_rows(40), "data/more.csv")
+    project.record().assert_outcomes(passed=1)
+    assert "data/cassettes/more.quality-decision.yaml" in project.files()
+    project.run().assert_outcomes(passed=1)
+
+
+def test_a_baseline_catches_rows_that_became_wrong_or_unsure(project):
+    project.module("""
+        def test_gate(decision_judge, snapshot):
+            assert_agreement(decision_judge(Quality, inputs=Turn, labels="labels.csv"), at_least=0.6, baseline=snapshot)
+    """)
+    rows = [{"id": f"r{n}", "request": "Hi", "reply": f"{n} polite={n % 2}", "polite": n % 2} for n in range(100)]
+    project.labels(rows)
+    assert "no baseline" in project.record().text
+    project.run("--snapshot-update").assert_outcomes(passed=1)
+
+    def after(broken, p):
+        project.labels([row | {"reply": f"{row['id']} polite={p}"} if row["id"] in broken else row for row in rows])
+        return project.record()
+
+    one = after({"r1"}, 0.01)
+    one.assert_outcomes(passed=1)
+    assert "r1 (labels.csv:3)" in one.text
+    many = after({f"r{n}" for n in range(1, 17, 2)}, 0.6)
+    many.assert_outcomes(failed=1)
+    assert "Worse than the baseline in polite: 8 of 100 rows broke" in many.text
+
+    project.labels(rows[:60] + [row | {"id": f"new-{row['id']}"} for row in rows[60:]])
+    project.run().assert_outcomes(passed=1)
+    project.labels([row | {"id": f"new-{row['id']}"} for row in rows])
+    assert "shares no row" in project.run().text

@@ -1,0 +1,184 @@
+"""`--evalr-calibrate`, and thresholds that know what they were fitted on."""
+
+import json
+
+import pytest
+from support.project import labelled_rows
+
+FILE = "thresholds/labels.quality-decision.json"
+SUITE = """
+SEPARATOR = " "
+
+def plain(turn):
+    return turn.request + SEPARATOR + turn.reply
+
+@pytest.fixture(scope="session")
+def judge(decision_judge):
+    return decision_judge(Quality, inputs=Turn, labels="labels.csv", formatter=plain, min_confidence=0.8)
+
+def test_reply(judge):
+    assert_verdict(judge(Turn(request="Hi", reply="Hello")), polite=True)
+    assert_verdict(judge(Turn(request="Bye", reply="Goodbye")), polite=True)
+
+def test_gate(judge):
+    assert_agreement(judge, at_least=0.8)
+"""
+
+
+@pytest.fixture
+def fitted(project):
+    project.module(SUITE)
+    project.labels(labelled_rows(120))
+    project.record("--evalr-calibrate").assert_outcomes(passed=2)
+    return project
+
+
+def test_the_file_is_short_and_depends_only_on_the_labels(fitted):
+    written = fitted.read(FILE)
+    assert len(written.splitlines()) < 30
+    assert json.loads(written)["fitted_on"]["model"] == "typesafe:jev-1.13.0"
+    fitted.labels(labelled_rows(120)[::-1])
+    fitted.write(FILE, written.replace('"min_confidence": 0.', '"min_confidence": 0.0'))
+    assert fitted.run("--evalr-calibrate").ret == 0
+    assert fitted.read(FILE) == written
+
+
+def test_which_bar_applies(fitted):
+    data = json.loads(fitted.read(FILE))
+    data["fields"]["polite"] |= {"boolean_threshold": 0.5, "min_confidence": 0.55}
+    del data["fields"]["resolved"]
+    fitted.write(FILE, json.dumps(data))
+    fitted.ini("evalr_min_confidence = 0.65")
+    fitted.module(
+        SUITE
+        + """
+def test_bars(judge, decision_judge):
+    assert judge.min_confidence == {"polite": 0.55, "resolved": 0.8}
+    assert judge.training.results["min_confidence"] == judge.min_confidence
+    assert decision_judge(Quality).min_confidence == 0.65
+    verdict = judge(Turn(request="Hi", reply="polite=0.6"))
+    assert_verdict(verdict, polite=True)
+    with pytest.raises(AssertionError):
+        assert_verdict(verdict, polite=True, min_confidence=0.61)
+"""
+    )
+    fitted.record("-k", "bars").assert_outcomes(passed=1)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("Is the reply polite?", "Is the reply courteous?", "questions or instructions"),
+        ("formatter=plain", "formatter=plain, instructions='Be strict.'", "questions or instructions"),
+        ('SEPARATOR = " "', 'SEPARATOR = " / "', "rendered differently"),
+        ("formatter=plain", "formatter=None", "rendered differently"),
+        ("formatter=plain", "formatter=plain, model='typesafe:jev-2.0.0'", "the model has changed"),
+    ],
+)
+def test_a_changed_judge_fails_until_it_is_refitted(fitted, old, new, cause):
+    fitted.edit("test_app.py", old, new)
+    for result in (fitted.run(), fitted.record()):
+        result.assert_outcomes(failed=2)
+        assert (cause in result.text, "--evalr-calibrate" in result.text) == (True, True)
+    fitted.run("--evalr-calibrate").assert_outcomes(passed=2)
+
+
+def test_a_new_version_behind_the_alias(fitted):
+    fitted.jev.version = "jev-1.14.0"
+    fitted.edit("test_app.py", '"Hello"', '"Hello there"')
+    fitted.labels(labelled_rows(121))
+    fitted.record()
+    assert "fitted on typesafe:jev-1.13.0, and typesafe:jev-1.14.0 answered" in fitted.run().text
+    before = fitted.files()
+    mixed = fitted.run("--evalr-calibrate")
+    assert (mixed.ret, "more than one model version" in mixed.text, fitted.files()) == (1, True, before)
+    fitted.online("--evalr-rerecord", "--evalr-calibrate").assert_outcomes(passed=2)
+
+
+def test_pinning_the_version_costs_nothing(fitted):
+    fitted.edit("test_app.py", "formatter=plain", "formatter=plain, model='typesafe:jev-1.13.0'")
+    before = fitted.files()
+    result = fitted.record("--evalr-prune")
+    assert (result.ret, result.asked, fitted.files()) == (0, 0, before)
+    assert "Pin it" not in fitted.run("--evalr-calibrate").text
+
+
+def test_changed_labels_are_only_a_note(fitted):
+    assert "have changed" not in fitted.run().text
+    fitted.labels(labelled_rows(119))
+    result = fitted.run()
+    assert (result.ret, "labels of quality-decision have changed" in result.text) == (0, True)
+
+
+def test_an_unreachable_target_writes_nothing_and_fails(fitted):
+    fitted.edit(
+        "test_app.py", "formatter=plain", "calibration=ThresholdCalibration(target_agreement=0.999), formatter=plain"
+    )
+    before = fitted.files()
+    result = fitted.run("--evalr-calibrate")
+    assert (result.ret, "CalibrationError" in result.text, fitted.files()) == (1, True, before)
+
+
+def test_calibration_never_asks(fitted):
+    fitted.labels(labelled_rows(125))
+    before = fitted.files()
+    result = fitted.online("--evalr-calibrate")
+    assert (result.ret, result.asked, fitted.files()) == (1, 0, before)
+    assert "5 of 125 labelled rows not judged" in result.text
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda text: text[:200], "damaged"),
+        (lambda text: f"<<<<<<< HEAD\n{text}", "conflict"),
+        (lambda text: text.replace('"min_confidence": 0', '"min_confidence": -1'), "damaged"),
+        (lambda text: text.replace('"format": 1', '"format": 2'), "Upgrade"),
+    ],
+)
+def test_a_broken_file_is_named_and_kept(fitted, damage, cause):
+    broken = fitted.write(FILE, damage(fitted.read(FILE))).read_text()
+    result = fitted.run("--evalr-calibrate")
+    assert (result.ret, FILE in result.text, cause in result.text, fitted.read(FILE)) == (1, True, True, broken)
+
+
+def test_xdist_fits_once_before_any_test_needs_it(fitted):
+    written = fitted.read(FILE)
+    (fitted.path / FILE).unlink()
+    fitted.module(
+        SUITE + "\n@pytest.mark.parametrize('n', range(6))\ndef test_fitted(judge, n):\n    assert judge.training\n"
+    )
+    fitted.write(
+        "conftest.py",
+        """
+        import json
+
+        def pytest_runtest_logreport(report):
+            if hasattr(report, "node") and hasattr(report, "evalr"):
+                print("FIT" * sum(record["kind"] == "calibration" for record in json.loads(report.evalr)["records"]))
+        """,
+    )
+    result = fitted.run("--evalr-calibrate", "-n", "3")
+    result.assert_outcomes(passed=8)
+    assert (result.text.count("FIT"), fitted.read(FILE)) == (1, written)
+
+
+def test_two_judges_cannot_share_a_file(fitted):
+    fitted.module(
+        SUITE
+        + "\ndef test_other(decision_judge):\n    decision_judge(Quality, inputs=Turn, labels='labels.csv', instructions='!')\n"
+    )
+    assert "Give each its own name=" in fitted.run().text
+
+
+def test_a_dataset_with_other_column_names(project):
+    project.module("""
+        def test_gate(decision_judge):
+            columns = {"polite": "kind"}
+            labels = Dataset.load("labels.csv", input_type=Turn, verdict_type=Quality, columns=columns)
+            assert list(assert_agreement(decision_judge(Quality, inputs=Turn, labels=labels), at_least=0.8).fields) == ["polite"]
+    """)
+    rows = labelled_rows(120, fields=["polite"])
+    project.labels([{"kind" if name == "polite" else name: cell for name, cell in row.items()} for row in rows])
+    project.record("--calibrate").assert_outcomes(passed=1)
+    assert FILE in project.files()

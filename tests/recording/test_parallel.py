@@ -1,0 +1,180 @@
+"""Several workers, threads, runs and machines at once; and runs that are cut short."""
+
+import errno
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+from support.project import labelled_rows
+
+from pytest_evalr_decision.recording.journal import Journal, Pending
+
+CASSETTE = "cassettes/test_app.yaml"
+EACH = """
+TEXTS = [f"reply {n % 30} polite=0.{70 + n % 30}" for n in range(40)]
+
+@pytest.mark.parametrize("n", range(40))
+def test_each(decision_judge, n):
+    assert decision_judge(Quality)(TEXTS[n]).confidence["polite"] == float(TEXTS[n][-4:])
+"""
+AT_ONCE = """
+from concurrent.futures import ThreadPoolExecutor
+
+def check(verdicts):
+    assert [verdict.confidence["polite"] for verdict in verdicts] == [float(text[-4:]) for text in TEXTS]
+
+def test_threads(decision_judge):
+    with ThreadPoolExecutor(20) as pool:
+        check(pool.map(decision_judge(Quality), TEXTS))
+
+@pytest.mark.asyncio
+async def test_tasks(decision_judge):
+    check(await asyncio.gather(*map(decision_judge(Quality).acall, TEXTS)))
+
+def test_batch(decision_judge):
+    check(decision_judge(Quality).batch(TEXTS))
+"""
+
+
+@pytest.fixture
+def serial(project):
+    """The files that a serial run leaves. They are then removed again."""
+    project.module(EACH + AT_ONCE)
+    assert project.record("-k", "each").asked == 30
+    files = project.files()
+    shutil.rmtree(project.path / "cassettes")
+    project.jev.requests.clear()
+    return files
+
+
+def start(project, *args):
+    command = [sys.executable, "-m", "pytest", "--evalr-record", "-p", "no:cacheprovider", *args]
+    return subprocess.Popen(command, cwd=project.path, env=os.environ | project.jev.env, stdout=subprocess.DEVNULL)
+
+
+@pytest.mark.parametrize("args", ["-k threads", "-k tasks", "-k batch", "-n 4"])
+def test_any_parallel_recording_writes_the_serial_bytes_and_asks_once(project, serial, args):
+    project.jev.latency = 0.02
+    result = project.record(*args.split())
+    assert (result.ret, result.asked, project.files()) == (0, 30, serial)
+
+
+def test_two_runs_at_once_lose_nothing(project, serial):
+    project.jev.latency = 0.03
+    halves = [[f"test_app.py::test_each[{n}]" for n in range(first, 30, 2)] for first in (0, 1)]
+    runs = [start(project, *half) for half in halves]
+    assert ([run.wait(60) for run in runs], project.files()) == ([0, 0], serial)
+
+
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT], ids=["kill", "ctrl-c"])
+def test_a_stopped_run_loses_only_what_was_in_flight(project, serial, stop):
+    reached, released = threading.Event(), threading.Event()
+
+    def stall(body):
+        if len(project.jev.requests) > 12:
+            reached.set()
+            released.wait(60)
+
+    project.jev.fault = stall
+    run = start(project, "-k", "each")
+    assert reached.wait(60)
+    run.send_signal(stop)
+    run.wait(60)
+    released.set()
+    assert (CASSETTE in project.files()) == (stop == signal.SIGINT)
+    result = project.record()
+    assert (result.ret, result.asked, project.files()) == (0, 18, serial)
+
+
+def test_a_full_disk_leaves_the_cassette_whole_and_keeps_the_answers(project, serial, monkeypatch):
+    project.record("test_app.py::test_each[0]")
+    before = project.read(CASSETTE)
+
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", full)
+        failed = project.record()
+    assert (failed.ret, "No space left" in failed.text, project.read(CASSETTE)) == (1, True, before)
+    assert (project.record().asked, project.files()) == (0, serial)
+
+
+def test_half_a_line_in_the_journal_is_dropped(tmp_path):
+    first, second = Pending("a.yaml", "run", "- one"), Pending("a.yaml", "run", "- two")
+    Journal(tmp_path).append(first)
+    with (tmp_path / ".evalr-journal").open("ab") as file:
+        file.write(b"a.yaml\trun\t- ha")
+    assert Journal(tmp_path).append(second) == [first]
+    assert Journal(tmp_path).read_new() == [first, second]
+
+
+@pytest.mark.skipif(not Path("/proc/self/io").exists(), reason="needs Linux's count of bytes written")
+def test_the_bytes_written_grow_with_the_answers(project):
+    project.module("def test_it(decision_judge):\n    assert decision_judge(Quality).batch(map(str, range(200)))")
+
+    def written():
+        return int(Path("/proc/self/io").read_text().split("wchar:")[1].split()[0])
+
+    before = written()
+    project.record().assert_outcomes(passed=1)
+    assert written() - before < 5 * len(project.read(CASSETTE))
+
+
+SERVER = """
+import sys
+from execnet.gateway_base import get_execmodel
+from execnet.script import socketserver
+
+socketserver.execmodel = get_execmodel("thread")
+socketserver.startserver(socketserver.bind_and_listen(f"127.0.0.1:{sys.argv[1]}", socketserver.execmodel))
+"""
+
+
+@pytest.fixture
+def machines(project, tmp_path_factory):
+    """`--tx` options for two execnet servers on loopback, each in a checkout of its own."""
+    servers = []
+
+    def serve():
+        options = []
+        for _ in range(2):
+            checkout = tmp_path_factory.mktemp("machine")
+            shutil.copytree(project.path, checkout, dirs_exist_ok=True, ignore=shutil.ignore_patterns("runpytest-*"))
+            with socket.create_server(("127.0.0.1", 0)) as probe:
+                port = probe.getsockname()[1]
+            env = os.environ | project.jev.env | {"PYTHONPATH": ""}
+            server = subprocess.Popen(
+                [sys.executable, "-u", "-c", SERVER, str(port)], cwd=checkout, env=env, stdout=subprocess.PIPE
+            )
+            servers.append(server)
+            server.stdout.readline()
+            options += ["--tx", f"socket=127.0.0.1:{port}//chdir={checkout}"]
+        return ["--dist=load", "-o", "filterwarnings=", *options]  # execnet leaves its sockets unclosed.
+
+    yield serve
+    for server in servers:
+        server.kill()
+        server.communicate()
+
+
+def test_workers_on_other_machines(project, machines):
+    gate = "def test_gate(decision_judge):\n    assert_agreement(decision_judge(Quality, inputs=Turn, labels='labels.csv'), at_least=0.8)"
+    project.module(EACH + gate)
+    project.labels(labelled_rows(120))
+    project.record("--evalr-calibrate").assert_outcomes(passed=41)
+    serial = project.files()
+    for folder in ("cassettes", "thresholds"):
+        shutil.rmtree(project.path / folder)
+
+    project.run("--evalr-record", "--evalr-calibrate", *machines()).assert_outcomes(passed=41)
+    assert project.files() == serial
+    replayed = project.run("--evalr-min-agreement=0.9999", *machines())
+    replayed.assert_outcomes(passed=41)
+    assert (replayed.ret, replayed.asked, "agreement gate passed" in replayed.text) == (1, 0, True)
