@@ -1,21 +1,28 @@
 """Holding a verdict against what is expected of it: passed, wrong or unsure, field by field."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, TypeAlias
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from pydantic import BaseModel
 
 from ..core.answers import tidy
 from ..core.errors import InvalidUse
 from ..core.fields import VerdictField, shown
-from ..core.records import CheckRecord, FieldCheck, Outcome
 from ..core.structure import verdict_fields
 from ..core.text import listed, suggestion
 from ..core.thresholds import DEFAULT_MIN_CONFIDENCE
 from ..core.verdict import Verdict, grounds_of
 from .matchers import Exactly, Matcher
 
+if TYPE_CHECKING:
+    from ..core.records import CheckRecord, FieldCheck, Outcome
+
 Expectations: TypeAlias = Sequence[tuple[VerdictField, Matcher]]
+
+_PLAIN = {bool, int, str}
 
 
 def expectations(verdict_type: type[BaseModel], expected: object, named: Mapping[str, Any]) -> Expectations:
@@ -24,6 +31,19 @@ def expectations(verdict_type: type[BaseModel], expected: object, named: Mapping
     Raises:
         InvalidUse: No field is named, one is unknown, or a value is impossible.
     """
+    given = named if expected is None else expected if type(expected) is dict and not named else None
+    if given is not None and _PLAIN.issuperset(types := tuple(map(type, given.values()))):
+        return _of_plain_values(verdict_type, tuple(given.items()), types)
+    return _expectations(verdict_type, expected, named)
+
+
+@lru_cache(maxsize=1024)
+def _of_plain_values(verdict_type: Any, named: tuple[tuple[str, Any], ...], types: tuple[type, ...]) -> Expectations:
+    """Most assertions in a suite are the same few. The types keep `True` apart from `1`."""
+    return _expectations(verdict_type, None, dict(named))
+
+
+def _expectations(verdict_type: type[BaseModel], expected: object, named: Mapping[str, Any]) -> Expectations:
     fields = verdict_fields(verdict_type)
     flat: dict[str, Any] = {}
     expected = expected.value if isinstance(expected, Verdict) else expected
@@ -105,7 +125,7 @@ def check_fields(verdict: Verdict[Any], expected: Expectations, given_bars: Mapp
         checks.append(
             {
                 "name": name,
-                "expected": repr(matcher),
+                "expected": matcher.text,
                 "actual": shown(actual),
                 "probability": probability,
                 "bar": bar,
@@ -116,8 +136,11 @@ def check_fields(verdict: Verdict[Any], expected: Expectations, given_bars: Mapp
 
 
 def overall(checks: Sequence[FieldCheck]) -> Outcome:
-    outcomes = {check["outcome"] for check in checks}
-    return "wrong" if "wrong" in outcomes else "unsure" if "unsure" in outcomes else "passed"
+    outcome: Outcome = "passed"
+    for check in checks:
+        if check["outcome"] != "passed" and outcome != "wrong":
+            outcome = check["outcome"]
+    return outcome
 
 
 def log_checks(

@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 from ..core.answers import probability_of, tidy
@@ -14,7 +15,9 @@ from ..core.text import listed
 class Matcher(ABC):
     """What `at_least`, `at_most`, `one_of` and `contains` return."""
 
-    __slots__ = ()
+    @cached_property
+    def text(self) -> str:
+        return repr(self)
 
     @abstractmethod
     def bound_to(self, field: VerdictField) -> "Matcher":
@@ -33,8 +36,6 @@ class Matcher(ABC):
 
 class Exactly(Matcher):
     """A bare expected value."""
-
-    __slots__ = ("_value",)
 
     def __init__(self, value: Any) -> None:
         self._value = value

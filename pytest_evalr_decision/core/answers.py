@@ -31,7 +31,7 @@ class Reading(NamedTuple, Generic[VerdictT]):
 
 def tidy(probability: float) -> float:
     """A computed probability without float noise, so that 1 - 0.07 meets a bar of 0.93."""
-    return min(round(probability, 12), 1.0)
+    return round(probability * 1e12) / 1e12 if probability < 1 else 1.0
 
 
 def probability_of(field: VerdictField, distribution: Mapping[Any, float], value: Any) -> float:
@@ -94,7 +94,7 @@ def read_answers(verdict_type: type[VerdictT], answers: Answers, yes_at: Mapping
         held = field.attribute(value)
         plain = answered if held is answered else field.read(value)
         if distribution is not None:
-            if not _possible(field, plain):
+            if plain is not answered and not _possible(field, plain):
                 plain = answered
             if None in distribution and field.has_default:
                 _credit_default(field, distribution, plain if answered is None else None)

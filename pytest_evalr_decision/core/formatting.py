@@ -52,7 +52,7 @@ class InputFormatter:
         """The state: text, or a JSON object for a conversation."""
         state: State = conversation_of(input) if is_conversation(input) else input
         sections = None
-        if not isinstance(state, str | Conversation):
+        if not isinstance(state, (str, Conversation)):
             sections = _sections(input)
             state = _joined(sections)
         size = self.count_tokens(state if isinstance(state, str) else compact_json(state))

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from pydantic import BaseModel, RootModel
+from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from .errors import UnsupportedField
@@ -96,7 +96,7 @@ def _doc(cls: Any) -> str | None:
 
 def _infos(cls: Any) -> dict[str, FieldInfo] | None:
     """The fields of a model, a dataclass or a typed dict."""
-    if not isinstance(cls, type) or issubclass(cls, RootModel):
+    if not isinstance(cls, type) or getattr(cls, "__pydantic_root_model__", False):
         return None
     if hasattr(cls, "__pydantic_fields__"):
         return dict(cls.__pydantic_fields__)

@@ -1,16 +1,20 @@
 """The records that a judgement leaves."""
 
+from __future__ import annotations
+
 from operator import itemgetter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..core.answers import Reading
 from ..core.errors import MissingRecording, NotJudged
 from ..core.fields import shown
 from ..core.formatting import State, plain_input, state_excerpt, state_text
-from ..core.records import Answer, JudgementRecord, MovedRecord
 from ..core.structure import verdict_fields
 from ..core.verdict import Verdict, grounds_of
 from .source import Served, Source
+
+if TYPE_CHECKING:
+    from ..core.records import Answer, JudgementRecord, MovedRecord
 
 
 def judgement_record(judge: str, key: str, served: Served, *, fallback: bool, labelled: bool) -> JudgementRecord:

@@ -1,15 +1,19 @@
 """The seam between a judge and where its answers come from: the model itself, or a cassette in front of it."""
 
+from __future__ import annotations
+
 import hashlib
 import time
 from collections.abc import Awaitable, Callable
-from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeAlias
 
 from ..core.errors import InvalidAnswer
 from ..core.formatting import State
-from ..core.records import Log
 from ..core.text import compact_json, digest
 from .steps import Steps
+
+if TYPE_CHECKING:
+    from ..core.records import Log
 
 DEFAULT_CONCURRENCY = 8
 DEFAULT_TIMEOUT = 30.0

@@ -70,11 +70,11 @@ def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) ->
 
 
 @pytest.fixture(scope="session")
-def decision_judge(pytestconfig: pytest.Config) -> DecisionJudge:
+def decision_judge(request: pytest.FixtureRequest) -> DecisionJudge:
     """Turn a Pydantic verdict type into a recorded judge: `decision_judge(Quality, inputs=Turn, labels=...)`."""
     from .factory import DecisionJudge
 
-    return DecisionJudge(runtime_of(pytestconfig))
+    return DecisionJudge(runtime_of(request.config))
 
 
 @pytest.fixture

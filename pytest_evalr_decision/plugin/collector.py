@@ -71,7 +71,7 @@ class Collector:
         self._any_failed |= report.failed
         if self._any_failed and self._records:
             # syrupy would take the snapshots of a test that failed before reaching them for unused, and delete them.
-            self._config.option.no_cleanup = self._config.option.disable_unused_snapshots = True
+            self._config.option.no_cleanup = True
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:

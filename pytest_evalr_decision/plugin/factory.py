@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Mapping
+from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, overload
 
 from ..core.errors import InvalidUse
@@ -29,6 +30,9 @@ if TYPE_CHECKING:
     from ..judges.fallback import Fallback
     from ..labels.dataset import Dataset
     from .runtime import Runtime
+
+
+_BY_VALUE = (type, str, float, int, PurePath)
 
 
 class DecisionJudge:
@@ -182,10 +186,9 @@ class DecisionJudge:
 
 
 def _identity(argument: Any) -> Any:
-    if isinstance(argument, Mapping):
-        return repr(argument)
-    by_value = isinstance(argument, str | float | int) or hasattr(argument, "__fspath__")
-    return argument if by_value else (id(argument),)
+    if isinstance(argument, _BY_VALUE):
+        return argument
+    return repr(argument) if isinstance(argument, Mapping) else (id(argument),)
 
 
 def _second(verdict_type: type[VerdictT], fallback: Any, options: dict[str, Any]) -> Evaluator[VerdictT] | None:

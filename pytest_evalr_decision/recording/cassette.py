@@ -26,6 +26,8 @@ _HEAD = (
 )
 _FOOT = "version: 1"
 _START = '- {"id":"'
+_BODY = '"body":{"string":'
+_DECODER = json.JSONDecoder()
 _ID = slice(len(_START), len(_START) + 41)
 # Two branches conflict only when they add lines at the same place. These make many places even in a small file.
 _ANCHORS = [f"{first:02x}" for first in range(0, 256, 4)]
@@ -52,6 +54,12 @@ def encode(interaction: Mapping[str, Any]) -> str:
 
 def decode(line: str) -> Any:
     return json.loads(line[2:])
+
+
+def response_body(line: str) -> str:
+    """The last string of the line, without parsing the request before it. Inside a string, quotes are escaped."""
+    body: str = _DECODER.raw_decode(line, line.rindex(_BODY) + len(_BODY))[0]
+    return body
 
 
 def dump(entries: Mapping[str, str]) -> bytes:

@@ -43,11 +43,12 @@ def line_of(subject: Subject, key: str, also: str | None, state: State, reply: R
     )
 
 
-def reply_of(interaction: Any) -> Reply:
-    reply: Reply = json.loads(interaction["response"]["body"]["string"])
+def reply_of(line: str) -> Reply:
+    reply: Reply = json.loads(cassette.response_body(line))
     return reply
 
 
-def asked_in(interaction: Any) -> Asked:
+def asked_in(line: str) -> Asked:
+    interaction = cassette.decode(line)
     body = json.loads(interaction["request"]["body"])
     return Asked(interaction["model"], body["questions"], body["state"])

@@ -15,7 +15,6 @@ from ..core.formatting import State, state_text
 from ..core.redaction import redacted
 from ..core.text import compact_json, printable, quoted
 from ..judges.source import Subject
-from . import cassette
 from .interactions import Asked, asked_in
 from .recorder import DAMAGE
 from .store import Place, Store
@@ -62,7 +61,7 @@ class _Recorded:
         one_copy: dict[str, dict[str, Any]] = {}
         for line in lines:
             with suppress(*DAMAGE):
-                model, questions, state = asked_in(cassette.decode(line))
+                model, questions, state = asked_in(line)
                 written, text = compact_json(questions), state_text(state)
                 self.by_state[text].append(Asked(model, one_copy.setdefault(written, questions), text))
                 self.by_questions[written].append(text)

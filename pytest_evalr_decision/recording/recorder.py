@@ -1,5 +1,7 @@
 """A judge's source of answers under pytest: the cassette first, then the model if the run's mode allows it."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
@@ -7,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 
 from ..core.errors import InvalidAnswer
 from ..core.formatting import State
-from ..core.records import Log
 from ..core.redaction import map_text, without_known, without_shapes
 from ..judges.models import pinned
 from ..judges.source import Ask, Reply, Served, Subject
@@ -17,6 +18,7 @@ from .interactions import asked_in, line_of, reply_of
 from .store import Found, Place, Store
 
 if TYPE_CHECKING:
+    from ..core.records import Log
     from .asking import Asking
     from .misses import Misses
 
@@ -51,13 +53,13 @@ class Studio:
         return self._redact_more(without_shapes(text))
 
     @cached_property
-    def asking(self) -> "Asking":
+    def asking(self) -> Asking:
         from .asking import Asking
 
         return Asking(self.concurrency, self.timeout, self.shared)
 
     @cached_property
-    def misses(self) -> "Misses":
+    def misses(self) -> Misses:
         from .misses import Misses
 
         return Misses(self.store)
@@ -101,7 +103,7 @@ class Recorder:
         return (yield from in_background(lambda: self._ask(asking, place, subject, keys, clean, ask)))
 
     async def _ask(
-        self, asking: "Asking", place: Place, subject: Subject, keys: list[str], state: State, ask: Ask
+        self, asking: Asking, place: Place, subject: Subject, keys: list[str], state: State, ask: Ask
     ) -> Served:
         store, entry_id = self._store, cassette.entry_id(keys[0], subject.model_digest)
         async with asking.alone(entry_id):
@@ -133,8 +135,7 @@ class Recorder:
                 return True
             try:
                 # What an alias answered as some version is that version's answer too.
-                interaction = cassette.decode(found.line)
-                return pinned(interaction["model"], reply_of(interaction)["model"]) == subject.model
+                return pinned(cassette.decode(found.line)["model"], reply_of(found.line)["model"]) == subject.model
             except DAMAGE:
                 return False
 
@@ -145,7 +146,7 @@ class Recorder:
             return None
         self._store.used[found.cassette.path].add(cassette.id_of(found.line))
         try:
-            reply = reply_of(cassette.decode(found.line))
+            reply = reply_of(found.line)
             subject.check(reply)
         except (InvalidAnswer, *DAMAGE):
             return None
@@ -154,10 +155,9 @@ class Recorder:
     def _replayed(self, place: Place, found: Found, subject: Subject, state: State | None) -> Served:
         entry_id = cassette.id_of(found.line)
         try:
-            interaction = cassette.decode(found.line)
-            reply = reply_of(interaction)
+            reply = reply_of(found.line)
             subject.check(reply)
-            state = asked_in(interaction).state if state is None else state
+            state = asked_in(found.line).state if state is None else state
         except (InvalidAnswer, *DAMAGE) as error:
             fault = error if isinstance(error, InvalidAnswer) else "it cannot be parsed"
             cure = "Restore it from git, or delete that line and run `pytest --evalr-record`."

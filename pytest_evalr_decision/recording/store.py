@@ -54,10 +54,11 @@ class Store:
         self._lock = threading.RLock()
 
     def folder(self, path: Path) -> Folder:
-        with self._lock:
-            if path not in self._folders:
-                self._folders[path] = Folder(path, self._run, writable=self.writable)
-            return self._folders[path]
+        if (folder := self._folders.get(path)) is None:
+            with self._lock:
+                folder = self._folders.get(path) or Folder(path, self._run, writable=self.writable)
+                self._folders[path] = folder
+        return folder
 
     def exact(self, place: Place, entry_id: str) -> Found | None:
         """The recording with this id in the place's own cassette."""
@@ -95,7 +96,7 @@ class Store:
 
     def use(self, place: Place, found: Found) -> None:
         """Note that a recording was needed. One found in another cassette is copied home, if this run writes."""
-        home = found.cassette.path == place.path
+        home = str(found.cassette.path) == str(place.path)  # Far quicker than comparing paths.
         if not home and self.writable:
             self.add(place, found.line, fresh=self.is_fresh(found))
             return
