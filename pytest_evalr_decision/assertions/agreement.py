@@ -29,7 +29,6 @@ from ..judges.fallback import Fallback, first_judge
 from ..judges.logged import record_value
 from ..judges.steps import run
 from ..labels.dataset import Dataset
-from ..labels.identity import input_key
 from .agreement_text import field_report, parts_report
 from .checks import log_checks
 from .gates import Gate
@@ -154,7 +153,7 @@ def _sample(judge: Judge[Any], labels: Labels | None) -> _Sample:
         )
     fitted = first._fitted_inputs() if isinstance(first, DecisionEvaluator) else frozenset()
     # Holding out everything leaves aside just the rows that the label queue picked as unsure.
-    fair = dataset.split(1)[1].filter(lambda example: not fitted or input_key(example.input) not in fitted).labelled()
+    fair = dataset.split(1)[1].filter(lambda example: example.input_key not in fitted).labelled()
     if not fair:
         raise InvalidUse(
             f"No row of {dataset.name} can measure {judge.name}: each was fitted on, or was picked for being unsure. "

@@ -14,12 +14,12 @@ from .checks import overall
 
 _NEXT = {
     "wrong": (
-        "Mend the application, then run `pytest --evalr-record` to judge its new output. If the judge is at fault, "
-        "add this output to its labels and run `pytest --evalr-record --evalr-calibrate`."
+        "Mend the application, then run `pytest --evalr-record` to judge its new output.\n"
+        "If the judge is at fault, label this output and add `--evalr-calibrate`."
     ),
     "unsure": (
-        "The judge is not sure enough to decide. Label outputs like this (`pytest --evalr-label-queue=queue.csv`) and "
-        "run `pytest --evalr-calibrate`, or sharpen the question, or give the judge a fallback=."
+        "The judge is not sure enough to decide. Sharpen the question, or give the judge a fallback=,\n"
+        "or label such outputs (`pytest --evalr-label-queue=queue.csv`) and run `pytest --evalr-calibrate`."
     ),
 }
 

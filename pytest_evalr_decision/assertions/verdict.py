@@ -33,7 +33,7 @@ def assert_verdict(
     """
     __tracebackhide__ = True
     if not isinstance(verdict, Verdict):
-        if not isinstance(getattr(verdict, "value", None), BaseModel):
+        if not (isinstance(getattr(verdict, "value", None), BaseModel) and hasattr(verdict, "evaluator")):
             raise InvalidUse(
                 f"assert_verdict takes what `judge(x)` or `await judge.acall(x)` returns, not {type(verdict).__name__}."
             )

@@ -16,7 +16,6 @@ from ..judges.decision import DecisionEvaluator
 from ..judges.source import Ask, Relay, Served, Source, Subject
 from ..judges.steps import Steps
 from ..labels.dataset import Dataset
-from ..labels.identity import input_key
 from .fit import Fit, Rule, Shortfall, fit_bar, fit_options, fit_yes_no
 from .measure import Row, agreement_of, cells_of, failures, judge_rows, labelled_fields
 from .settings import DEFAULT_GRID, ThresholdCalibration
@@ -112,7 +111,7 @@ def calibrate(
         score_after=now.score,
         results=summary,
     )
-    fitted._fitted_inputs = lambda: frozenset(input_key(example.input) for example in train)
+    fitted._fitted_inputs = lambda: frozenset(train.by_input)
     return Calibrated(fitted, model)
 
 

@@ -9,13 +9,12 @@ from typing import Any
 
 from ..core.errors import BrokenFile, InvalidInput
 from ..core.files import shown_path
-from ..core.formatting import describe_rendering
+from ..core.formatting import InputFormatter, describe_rendering
 from ..core.text import compact_json, digest
 from ..core.training import Training
 from ..judges.decision import DecisionEvaluator
 from ..judges.models import pinned
 from ..labels.dataset import Dataset
-from ..labels.identity import input_key
 from .settings import DEFAULT_GRID
 
 FORMAT = 1
@@ -44,9 +43,10 @@ class Committed:
         if not moving and model not in (fitted["model"], fitted["asked_as"]):
             return f"the model has changed from {fitted['model']} to {model}"
         samples = dict(sample.split(":") for sample in fitted["samples"].split())
-        present = [example.input for example in dataset if _short_key(example.input) in samples]
-        rendered = _samples(judge, present)
-        if fitted["rendering"] != _rendering(judge) or any(samples[key] != rendered[key] for key in rendered):
+        rendered = _samples(judge, dataset, samples)
+        if fitted["rendering"] != _rendering(judge) or any(
+            samples.get(key, now) != now for key, now in rendered.items()
+        ):
             return "the inputs are rendered differently"
         return None
 
@@ -60,7 +60,6 @@ def dumps(judge: DecisionEvaluator[Any], answered: str | None, dataset: Dataset[
         | {figure: [_rounded(fit[f"{figure}_before"]), _rounded(fit[f"{figure}_after"])] for figure in _FIGURES}
         for name, fit in training["results"]["fields"].items()
     }
-    inputs = sorted((example.input for example in dataset), key=_short_key)[:_SAMPLES]
     sections = {
         "fields": fields,
         "settings": {name: value for name, value in training["settings"].items() if value != list(DEFAULT_GRID)},
@@ -69,7 +68,7 @@ def dumps(judge: DecisionEvaluator[Any], answered: str | None, dataset: Dataset[
             "asked_as": judge._subject.model,
             "questions": judge._subject.fingerprint,
             "rendering": _rendering(judge),
-            "samples": " ".join(f"{key}:{state}" for key, state in _samples(judge, inputs).items()),
+            "samples": " ".join(f"{key}:{state}" for key, state in _samples(judge, dataset, None).items()),
             "base_version": training["base_version"],
             "train": training["train"],
             "validation": training["validation"],
@@ -145,22 +144,27 @@ def _committed(data: dict[str, Any]) -> Committed:
 
 
 def _rendering(judge: DecisionEvaluator[Any]) -> str:
-    return digest(compact_json(describe_rendering(judge.input_type, judge._formatter)))
+    return digest(compact_json(describe_rendering(judge._inputs, judge._formatter)))
 
 
-def _samples(judge: DecisionEvaluator[Any], inputs: Iterable[Any]) -> dict[str, str]:
-    """How a few labelled inputs are rendered. It shows a change inside a formatter or a serializer."""
-    samples = {}
-    for input in inputs:
+def _samples(judge: DecisionEvaluator[Any], dataset: Dataset[Any, Any], wanted: Iterable[str] | None) -> dict[str, str]:
+    """How some labelled inputs are rendered, by their hashes. It shows a change inside a formatter or a serializer."""
+
+    def rendered(key: str) -> str:
         try:
-            samples[_short_key(input)] = digest(compact_json(judge._state(input)), 6)
+            return compact_json(judge._state(inputs[key]))
         except InvalidInput:
-            samples[_short_key(input)] = "refused"
+            return ""
+
+    inputs = {digest(key, 10): twins[0].input for key, twins in dataset.by_input.items()}
+    keys = sorted(inputs)
+    samples = {
+        key: digest(rendered(key), 6) for key in (keys[:_SAMPLES] if wanted is None else wanted) if key in inputs
+    }
+    if type(judge._formatter) is not InputFormatter:
+        # A user's formatter may change for only a few rows, so all of them together are one more sample.
+        samples[digest("".join(keys), 10)] = digest("".join(map(rendered, keys)), 6)
     return samples
-
-
-def _short_key(input: Any) -> str:
-    return digest(input_key(input), 10)
 
 
 def _rounded(figure: float | None) -> float | None:

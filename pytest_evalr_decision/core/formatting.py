@@ -2,16 +2,16 @@
 
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from functools import lru_cache
 from typing import Any, TypeAlias
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from .conversation import Conversation, conversation_of, is_conversation
 from .errors import InvalidInput, InvalidUse
-from .text import compact_json, excerpt
+from .text import compact_json, excerpt, listed
 
 State: TypeAlias = str | dict[str, Any]
 Formatter: TypeAlias = Callable[[Any], State]
@@ -81,7 +81,12 @@ class InputFormatter:
         return Shortened(best)
 
 
-def render(input: Any, input_type: type | None, formatter: Formatter) -> State:
+def input_model(input_type: object) -> type[BaseModel] | None:
+    """The input type if it is a Pydantic model. Any other, such as `str` or a list of messages, has no fields."""
+    return input_type if isinstance(input_type, type) and issubclass(input_type, BaseModel) else None
+
+
+def render(input: Any, input_type: type[BaseModel] | None, formatter: Formatter) -> State:
     """The state of one input.
 
     Raises:
@@ -114,14 +119,23 @@ def state_excerpt(state: State) -> str:
     return " / ".join(excerpt(block.partition("\n")[2], 120 // len(blocks)) for block in blocks)
 
 
-def describe_rendering(input_type: type | None, formatter: Formatter) -> list[Any]:
-    """What decides how inputs are rendered, as far as it can be told without an input."""
-    headings = list(_headings(input_type).values()) if input_type and issubclass(input_type, BaseModel) else []
+def describe_rendering(input_type: type[BaseModel] | None, formatter: Formatter) -> list[Any]:
+    """What decides how inputs are rendered, as far as it can be told without an input or a formatter's code."""
+    headings = list(_headings(input_type).values()) if input_type else []
     if type(formatter) is InputFormatter:
         return [headings, formatter.max_tokens if formatter.shorten else None]
-    code = getattr(formatter, "__code__", None)
-    words = [constant for constant in getattr(code, "co_consts", ()) if isinstance(constant, str)]
-    return [headings, getattr(formatter, "__qualname__", type(formatter).__qualname__), sorted(words)]
+    return [headings, "custom"]
+
+
+def describe_code(formatter: Formatter) -> list[str]:
+    """A formatter's name and the strings in its code. Bytecode would differ between versions of Python."""
+    if type(formatter) is InputFormatter:
+        return []
+    constants = list(getattr(getattr(formatter, "__code__", None), "co_consts", ()))
+    for constant in constants:
+        constants += getattr(constant, "co_consts", ())
+    words = {constant for constant in constants if isinstance(constant, str)}
+    return [getattr(formatter, "__name__", type(formatter).__name__), *sorted(words)]
 
 
 def plain_input(input: Any) -> Any:
@@ -135,9 +149,15 @@ def plain_input(input: Any) -> Any:
     return _data(input, MAX_DEPTH)
 
 
-def _coerced(input: Any, input_type: type) -> Any:
-    if isinstance(input, Mapping) and issubclass(input_type, BaseModel):
-        return input_type.model_validate(input, by_name=True)
+def _coerced(input: Any, input_type: type[BaseModel]) -> Any:
+    if isinstance(input, Mapping):
+        try:
+            return input_type.model_validate(input, by_name=True)
+        except ValidationError as error:
+            faults = listed(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
+            raise InvalidInput(
+                f"The mapping is not a valid {input_type.__name__} (the judge's inputs=): {faults}."
+            ) from None
     raise InvalidInput(f"This judge reads {input_type.__name__} (its inputs=), and was given {type(input).__name__}.")
 
 
@@ -167,9 +187,13 @@ def _unstable(value: Any, depth: int) -> bool:
         raise InvalidInput(f"The input is nested more than {MAX_DEPTH} levels deep, or holds itself. Flatten it.")
     if isinstance(value, set | frozenset) or is_conversation(value):
         return True
-    inner = value.__dict__ if isinstance(value, BaseModel) else value
+    inner = value.__dict__ if isinstance(value, BaseModel) else _fields_of(value)
     items = inner.values() if isinstance(inner, Mapping) else inner if isinstance(inner, list | tuple) else ()
     return any(_unstable(item, depth - 1) for item in items)
+
+
+def _fields_of(value: Any) -> Any:
+    return {field.name: getattr(value, field.name) for field in fields(value)} if is_dataclass(value) else value
 
 
 def _data(value: Any, depth: int) -> Any:
@@ -182,7 +206,7 @@ def _data(value: Any, depth: int) -> Any:
         return conversation_of(value)
     if isinstance(value, BaseModel):
         return _model_data(value, depth)
-    if isinstance(value, Mapping):
+    if isinstance(value := _fields_of(value), Mapping):
         return {str(key): _data(item, depth - 1) for key, item in value.items()}
     items = [_data(item, depth - 1) for item in value]
     return sorted(items, key=_dumps) if isinstance(value, set | frozenset) else items
@@ -190,7 +214,7 @@ def _data(value: Any, depth: int) -> Any:
 
 def _sections(input: Any) -> dict[str, str | list[str]]:
     """Each field's value by its heading. An input with nothing in any field has none."""
-    if not isinstance(input, BaseModel | Mapping):
+    if not (isinstance(input, BaseModel | Mapping) or is_dataclass(input)):
         if input is None or (isinstance(input, list | tuple) and not input):
             return {}
         raise InvalidInput(

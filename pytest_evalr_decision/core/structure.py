@@ -91,7 +91,7 @@ def _group(
 def _doc(cls: Any) -> str | None:
     doc = inspect.cleandoc(cls.__doc__ or "")
     # `dataclass` writes the signature in place of a missing docstring.
-    return None if not doc or (dataclasses.is_dataclass(cls) and doc.startswith(f"{cls.__name__}(")) else doc
+    return None if not doc or (doc.startswith(f"{cls.__name__}(") and dataclasses.is_dataclass(cls)) else doc
 
 
 def _infos(cls: Any) -> dict[str, FieldInfo] | None:

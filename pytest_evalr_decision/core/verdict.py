@@ -74,11 +74,6 @@ class Verdict(BaseModel, Generic[VerdictT_co]):
 
     __str__ = __repr__
 
-    def __copy__(self) -> Self:
-        copied = super().__copy__()
-        object.__setattr__(copied, "_grounds", getattr(self, "_grounds", None))
-        return copied
-
 
 class Evaluator(Protocol[VerdictT_co]):
     """Anything that gives verdicts of one type."""
@@ -109,9 +104,9 @@ def build_verdict(grounds: Grounds, **fields: Any) -> Verdict[Any]:
 
 
 def grounds_of(verdict: Verdict[Any]) -> Grounds:
-    """The verdict's grounds. Of one that was built elsewhere, only its value is known."""
+    """The verdict's grounds. Of a copy, or one built elsewhere, only the value is known, and what is unsure."""
     grounds: Grounds | None = getattr(verdict, "_grounds", None)
-    return grounds or Grounds(None, plain_values(verdict.value), {})
+    return grounds or Grounds(None, plain_values(verdict.value), dict.fromkeys(verdict.unsure, 1.0))
 
 
 def plain_values(value: BaseModel) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, nullcontext, suppress
 from functools import cache
 
-from .steps import Steps, T
+from .steps import REQUEST_THREAD, Steps, T
 
 _starting = threading.Lock()
 
@@ -48,7 +48,7 @@ def in_background(work: Callable[[], Awaitable[T]]) -> Steps[T]:
 def _loop(pid: int) -> asyncio.AbstractEventLoop:
     """A forked process has no copy of the thread, so there is a loop for each process id."""
     loop = asyncio.new_event_loop()
-    thread = threading.Thread(target=loop.run_forever, name="evalr-requests", daemon=True)
+    thread = threading.Thread(target=loop.run_forever, name=REQUEST_THREAD, daemon=True)
     thread.start()
 
     @atexit.register

@@ -2,13 +2,22 @@
 
 import copy
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, get_origin
 
 from ..core.answers import Reading, VerdictT
 from ..core.errors import HandOff, InvalidUse, NotJudged
-from ..core.formatting import Formatter, InputFormatter, Shortened, State, describe_rendering, render
+from ..core.formatting import (
+    Formatter,
+    InputFormatter,
+    Shortened,
+    State,
+    describe_code,
+    describe_rendering,
+    input_model,
+    render,
+)
 from ..core.text import compact_json, digest
 from ..core.verdict import Grounds, Verdict, build_verdict
 from .base import Judge
@@ -36,6 +45,8 @@ class SingleJudge(Judge[VerdictT]):
     _subject: Subject
     _bars: Mapping[str, float] = {}
     _yes_at: Mapping[str, float] = {}
+    _guard: Callable[[Source], Source] | None = None
+    """Stands between a judge with committed thresholds and whichever source it is given."""
     _stands_in_for: "SingleJudge[VerdictT] | None" = None
     """The judge that it is the fallback of, under whose name and keys its judgements are logged."""
 
@@ -47,17 +58,18 @@ class SingleJudge(Judge[VerdictT]):
         formatter: Formatter | None,
         tracer_provider: "TracerProvider | None",
     ) -> None:
-        if inputs is not None and not isinstance(inputs, type):
+        if inputs is not None and not isinstance(get_origin(inputs) or inputs, type):
             raise InvalidUse(f"inputs= takes the class of what is judged, such as a Pydantic model, not {inputs!r}.")
         super().__init__(verdict_type, name, tracer_provider)
-        self._inputs = inputs
+        self._input_type = inputs
+        self._inputs = input_model(inputs)
         self._formatter = formatter or InputFormatter()
         self._source = Unrecorded()
 
     @property
     def input_type(self) -> type[Any] | None:
         """The input type, if it was given one."""
-        return self._inputs
+        return self._input_type
 
     @property
     def version(self) -> str:
@@ -66,7 +78,7 @@ class SingleJudge(Judge[VerdictT]):
 
     @cached_property
     def _version(self) -> str:
-        rendering = describe_rendering(self._inputs, self._formatter)
+        rendering = describe_rendering(self._inputs, self._formatter) + describe_code(self._formatter)
         return digest(compact_json([self._subject.model, self._subject.fingerprint, rendering, self._settings()]))
 
     def _settings(self) -> Any:
@@ -89,7 +101,7 @@ class SingleJudge(Judge[VerdictT]):
 
     def _through(self, source: Source) -> Self:
         other = self._copy()
-        other._source = source
+        other._source = self._guard(source) if self._guard else source
         return other
 
     def _verdict(self, input: Any, span: Span | None) -> Steps[Verdict[VerdictT]]:

@@ -5,10 +5,15 @@ no thread and no event loop.
 """
 
 import logging
+import threading
 from collections.abc import Generator, Iterable
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from typing import Any, TypeAlias, TypeVar
+
+from ..core.errors import InvalidUse
+
+REQUEST_THREAD = "evalr-requests"
 
 T = TypeVar("T")
 Steps: TypeAlias = Generator[Future[Any], None, T]
@@ -20,7 +25,10 @@ def run(steps: Steps[T]) -> T:
     """Block until the steps are done."""
     try:
         while True:
-            next(steps).exception()
+            waiting = next(steps)
+            if threading.current_thread().name == REQUEST_THREAD:
+                raise InvalidUse("Inside an evaluator or a model, call a judge with `await judge.acall(x)`.")
+            waiting.exception()
     except StopIteration as stop:
         result: T = stop.value
         return result

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from ..core.errors import InvalidLabels
+from ..core.formatting import input_model
 from ..core.structure import verdict_fields
 from ..core.text import listed, suggestion
 from .escaping import continuations
@@ -47,10 +48,6 @@ def column_names(inputs: Iterable[str], labels: Iterable[str]) -> dict[str, str]
         | {"example.picked": own["picked"]}
         | {f"example.{name}": f"example.{name}" for name in _FULL_ONLY}
     )
-
-
-def input_model(input_type: type | None) -> type[BaseModel] | None:
-    return input_type if isinstance(input_type, type) and issubclass(input_type, BaseModel) else None
 
 
 class Columns:

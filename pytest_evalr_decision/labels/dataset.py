@@ -12,7 +12,7 @@ from ..core.fields import Value, shown
 from ..core.structure import structure
 from ..core.text import excerpt, listed
 from .example import Example, InputT, VerdictT
-from .identity import input_key, version_of
+from .identity import version_of
 
 __all__ = ["Dataset", "Example", "split_bucket"]
 
@@ -152,7 +152,7 @@ class Dataset(Generic[InputT, VerdictT]):
         if not 0 <= validate <= 1:
             raise InvalidUse(f"The share to validate on must be from 0 to 1, not {validate!r}.")
         held_out: set[str] = set()
-        for twins in self._twins:
+        for twins in self.by_input.values():
             ids = [example.id for example in twins]
             if split_bucket(min(ids), salt) < validate and all(e.metadata.get("picked") != "unsure" for e in twins):
                 held_out.update(ids)
@@ -161,7 +161,7 @@ class Dataset(Generic[InputT, VerdictT]):
     def conflicts(self) -> list[str]:
         """One line for each set of identical inputs whose labels disagree."""
         lines = []
-        for twins in (twins for twins in self._twins if len(twins) > 1):
+        for twins in (twins for twins in self.by_input.values() if len(twins) > 1):
             places: dict[str, dict[Value, list[str]]] = {}
             for example in twins:
                 for name, label in example.labels.items():
@@ -176,12 +176,12 @@ class Dataset(Generic[InputT, VerdictT]):
         return lines
 
     @cached_property
-    def _twins(self) -> list[list[Example[InputT, VerdictT]]]:
-        """The examples, grouped by input."""
+    def by_input(self) -> dict[str, list[Example[InputT, VerdictT]]]:
+        """The examples, grouped by the hash of their input."""
         groups: dict[str, list[Example[InputT, VerdictT]]] = {}
         for example in self.examples:
-            groups.setdefault(input_key(example.input), []).append(example)
-        return list(groups.values())
+            groups.setdefault(example.input_key, []).append(example)
+        return groups
 
     def __len__(self) -> int:
         return len(self.examples)

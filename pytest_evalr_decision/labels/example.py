@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, PrivateAttr
 
 from ..core.fields import Value
 from ..core.structure import verdict_fields
-from .identity import input_data
+from .identity import input_data, input_key
 from .verdicts import assemble, given_values, partial_verdict, verdict_data
 
 InputT = TypeVar("InputT")
@@ -37,6 +37,7 @@ class Example(BaseModel, Generic[InputT, VerdictT]):
 
     _given: _Given | None = PrivateAttr(None)
     _place: str | None = PrivateAttr(None)
+    _keyed: tuple[Any, str] | None = PrivateAttr(None)
 
     @property
     def labels(self) -> dict[str, Value]:
@@ -45,6 +46,16 @@ class Example(BaseModel, Generic[InputT, VerdictT]):
             return {}
         fields = verdict_fields(type(self.verdict))
         return {name: value for name, value in self._values().items() if fields[name].kind not in ("text", "other")}
+
+    @property
+    def input_key(self) -> str:
+        """A hash that is the same for identical inputs."""
+        private = self.__pydantic_private__
+        assert private is not None
+        if private.get("_keyed") is None or private["_keyed"][0] is not self.input:
+            private["_keyed"] = self.input, input_key(self.input)
+        key: str = private["_keyed"][1]
+        return key
 
     @property
     def place(self) -> str:

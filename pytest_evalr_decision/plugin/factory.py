@@ -7,7 +7,9 @@ from collections.abc import Mapping
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, overload
 
+from ..calibration.settings import ThresholdCalibration
 from ..core.errors import InvalidUse
+from ..core.formatting import InputFormatter
 from ..core.thresholds import by_field, takes_bar
 from ..judges.decision import DecisionEvaluator
 from ..judges.models import DEFAULT_MODEL
@@ -20,7 +22,6 @@ if TYPE_CHECKING:
     from opentelemetry.trace import TracerProvider
     from pydantic_ai.models import Model
 
-    from ..calibration.settings import ThresholdCalibration
     from ..core.answers import VerdictT
     from ..core.formatting import Formatter
     from ..core.records import JudgeRecord
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
     from .runtime import Runtime
 
 
-_BY_VALUE = (type, str, float, int, PurePath)
+_BY_VALUE = (type, str, float, int, PurePath, InputFormatter)
 
 
 class DecisionJudge:
@@ -188,6 +189,8 @@ class DecisionJudge:
 def _identity(argument: Any) -> Any:
     if isinstance(argument, _BY_VALUE):
         return argument
+    if isinstance(argument, ThresholdCalibration):
+        return repr(argument.settings)
     return repr(argument) if isinstance(argument, Mapping) else (id(argument),)
 
 

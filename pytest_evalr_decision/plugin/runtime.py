@@ -45,6 +45,7 @@ class Runtime:
         self.labelled: set[tuple[str, str]] = set()
         """The judge and key of each input that already has a label, and so does not belong in the label queue."""
         self._records: list[Record] = []
+        self._done: set[str] = set()
         self._files: dict[str, str] = {}
         self._failure: Exception | None = None
         self._places: dict[Path, Place] = {}
@@ -112,14 +113,22 @@ class Runtime:
 
     def once(self, name: str, work: Callable[[], None]) -> None:
         """Do the work in just one of this machine's workers. The others wait for it, and share its error."""
+        if name in self._done:
+            return
         if self.shared is None:
-            return work()
+            work()
+        else:
+            self._once_among_workers(self.shared, name, work)
+        self._done.add(name)
+
+    @staticmethod
+    def _once_among_workers(shared: Path, name: str, work: Callable[[], None]) -> None:
         from filelock import FileLock
 
         from ..core import errors
         from ..core.text import digest
 
-        done = self.shared / digest(name)
+        done = shared / digest(name)
         with FileLock(done.with_suffix(".lock")):
             if not done.exists():
                 try:
@@ -130,7 +139,6 @@ class Runtime:
                 done.write_text("null")
             elif failed := json.loads(done.read_text()):
                 raise getattr(errors, failed[0], EvalrError)(failed[1])
-        return None
 
     def take_records(self) -> list[Record]:
         # Sliced and not swapped, since a test's threads may still be adding.
@@ -165,7 +173,7 @@ class Runtime:
         if self._failure is not None:
             failure, self._failure = self._failure, None
             fail_report(report, failure, call)
-        if self._records or self._remote:
+        if self._records or (self._remote and self.store.writable):
             vars(report)["evalr"] = self.take_records() if self._collector else self._parcel()
         return report
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ..calibration.settings import ThresholdCalibration
@@ -47,8 +48,6 @@ class Study:
         self._runtime, self._studio, self._judge = runtime, studio, judge
         self._calibration = calibration or _DEFAULT
         self.target = self._calibration.target_agreement
-        self._committed: Committed | None = None
-        self._stale: str | None = None
         self._dataset = None if labels is None else self._load(labels)
         self.path: Path | None = None
         """The thresholds file."""
@@ -83,20 +82,22 @@ class Study:
         if settings.label_queue:
             self._keep_out_of_queue(dataset)
         if settings.mode != "replay" or settings.prune:
-            runtime.once(f"rows {self.path} {self._judge.version}", lambda: self._judge_every_row(dataset))
+            runtime.once(
+                f"rows {self.path} {self._judge.version} {dataset.version}", lambda: self._judge_every_row(dataset)
+            )
         if settings.calibrate:
             thresholds_file.load(self.path)  # A file that cannot be read is not overwritten.
             runtime.once(f"fit {self.path}", lambda: self._calibrate(dataset))
-        self._committed = thresholds_file.load(self.path)
-        return self._judge if self._committed is None else self._calibrated(self._committed, dataset)
+        committed = thresholds_file.load(self.path)
+        return self._judge if committed is None else self._calibrated(committed, self.path, dataset)
 
     def rows(self, labels: Any) -> tuple[Source, Dataset[Any, Any]]:
         if labels is not None:
             dataset = self._load(labels)
-            return self._guarded(self._recorder_of(dataset)), dataset
+            return self._recorder_of(dataset), dataset
         if self._dataset is None:
             raise InvalidUse(f"{self._judge.name} has no labels. Give labels= to decision_judge or to the assertion.")
-        return self._guarded(self._recorder), self._dataset
+        return self._recorder, self._dataset
 
     def gate(self, judge: Judge[Any]) -> None:
         """Apply `--evalr-min-agreement`. Its record decides the run's exit status; no test fails for it."""
@@ -130,13 +131,6 @@ class Study:
         # An output that a test has judged, and a person has then labelled, is found in that test's cassette.
         place = beside(*self._named_after(dataset), self._runtime.test_folders())
         return Recorder(self._studio, lambda: place, labelled=True)
-
-    def _guarded(self, source: Source) -> Source:
-        if self._committed is None or self.path is None:
-            return source
-        from ..calibration.staleness import Guarded
-
-        return Guarded(source, self._judge._subject, self.path, self._committed.fitted_on["model"], self._stale)
 
     def _keep_out_of_queue(self, dataset: Dataset[Any, Any]) -> None:
         judge = self._judge
@@ -198,13 +192,13 @@ class Study:
                 f'model="{version}", which needs no new recording.'
             )
 
-    def _calibrated(self, committed: Committed, dataset: Dataset[Any, Any]) -> DecisionEvaluator[Any]:
-        from ..labels.identity import input_key
+    def _calibrated(self, committed: Committed, path: Path, dataset: Dataset[Any, Any]) -> DecisionEvaluator[Any]:
+        from ..calibration.staleness import Guarded
 
-        judge, training = self._judge, committed.training
-        self._stale = committed.staleness(judge, dataset)
+        judge, training = self._judge._copy(), committed.training
+        stale = committed.staleness(judge, dataset)
         train, held_out = (part.labelled() for part in dataset.split(committed.holdout))
-        if self._stale is None:
+        if stale is None:
             judge = judge.calibrated(
                 boolean_threshold=judge._yes_at | committed.yes_at,
                 min_confidence={**judge._bars, **committed.bars},
@@ -212,14 +206,17 @@ class Study:
             )
             applied: Any = {"boolean_threshold": judge.boolean_threshold, "min_confidence": judge.min_confidence}
             training.results.update(applied)
-            judge._fitted_inputs = lambda: frozenset(input_key(example.input) for example in train)
+            judge._fitted_inputs = lambda: frozenset(train.by_input)
             relabelled = (train.version, held_out.version) != (training.train.version, training.validation.version)
             if relabelled or training.settings != self._calibration.settings:
                 what = "labels" if relabelled else "calibration settings"
                 self._runtime.note(
                     f"The {what} of {judge.name} have changed since its fit: `pytest --evalr-calibrate`."
                 )
-        return judge._through(self._guarded(judge._source))
+        judge._guard = partial(
+            Guarded, subject=judge._subject, path=path, model=committed.fitted_on["model"], stale=stale
+        )
+        return judge._through(judge._source)
 
 
 def _fitted_field(name: str, fit: dict[str, Any]) -> FittedField:

@@ -25,6 +25,8 @@ class Asking:
 
     def __init__(self, concurrency: int, timeout: float, shared: Path | None) -> None:
         self._slots = asyncio.Semaphore(concurrency)
+        # Another library's evaluator may itself wait for one of our judges, so it must not hold that judge's slot.
+        self._evaluator_slots = asyncio.Semaphore(concurrency)
         self._timeout = timeout
         self._shared = shared
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
@@ -48,7 +50,7 @@ class Asking:
             ServiceError: With one line on what went wrong and what to do.
         """
         model = subject.model
-        async with self._slots:
+        async with self._evaluator_slots if model.startswith("evaluator:") else self._slots:
             if (reason := self._stopped.get(model) or self._stopped_elsewhere(subject)) is not None:
                 raise ServiceError(reason)
             started = time.perf_counter()

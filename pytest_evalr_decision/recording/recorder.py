@@ -99,13 +99,11 @@ class Recorder:
 
         from ..judges.background import in_background
 
-        asking = self._studio.asking
-        return (yield from in_background(lambda: self._ask(asking, place, subject, keys, clean, ask)))
+        return (yield from in_background(lambda: self._ask(place, subject, keys, clean, ask)))
 
-    async def _ask(
-        self, asking: Asking, place: Place, subject: Subject, keys: list[str], state: State, ask: Ask
-    ) -> Served:
+    async def _ask(self, place: Place, subject: Subject, keys: list[str], state: State, ask: Ask) -> Served:
         store, entry_id = self._store, cassette.entry_id(keys[0], subject.model_digest)
+        asking = self._studio.asking  # Made here, on the one loop, so that two threads cannot each make their own.
         async with asking.alone(entry_id):
             store.catch_up(place)
             if (served := self._already(place, subject, keys, state)) is not None:

@@ -73,8 +73,7 @@ class _Summary:
         self.add(f"{name}: {'; '.join(filter(None, figures))}; cost {wording.cost(judge)}", style=style)
 
         for calibration in judge.calibrations:
-            if calibration["changed"] or not self.quiet:
-                self.calibration(calibration)
+            self.calibration(calibration)
         for gate in judge.gates:
             if not (gate["passed"] and self.quiet):
                 self.gate(gate)
@@ -84,8 +83,6 @@ class _Summary:
     def calibration(self, calibration: CalibrationRecord) -> None:
         result = f"wrote {calibration['path']}" if calibration["changed"] else f"{calibration['path']} is unchanged"
         self.add(f"calibrated on {counted(calibration['fitted_rows'], 'row')}: {result}", 1)
-        if self.quiet:
-            return
         if calibration["held_out_rows"]:
             self.add(f"before -> after, on {counted(calibration['held_out_rows'], 'held-out row')}:", 2)
         for field in calibration["fields"]:
@@ -120,6 +117,8 @@ class _Summary:
             self.add(f"baseline: {wording.baseline_phrase(baseline)}", 2, "red" if baseline["regressed"] else None)
             if baseline["broken"]:
                 self.add(f"broken: {listed(baseline['broken'], 4 * self.most)}", 2)
+        elif not gate["passed"] and baseline is None and not failing:
+            self.add("baseline: there is none. To store one: pytest --snapshot-update", 2, "red")
         # A failed test shows its own message. The run's own gate has no test to show it.
         if gate["message"] and (gate["passed"] or gate["gate"] == "minimum agreement"):
             self.block(gate["message"], 2)
@@ -140,7 +139,7 @@ class _Summary:
         for text, fails_run in run.notes:
             if fails_run:
                 self.block(f"FAILED: {text}", style="red")
-            elif not self.quiet:
+            else:
                 self.block(f"Note: {text}", style="yellow")
 
     def recordings(self, run: Run) -> None:

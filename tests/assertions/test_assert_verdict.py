@@ -1,4 +1,6 @@
+import copy
 import enum
+import pickle
 from typing import Literal
 
 import pytest
@@ -143,6 +145,19 @@ def test_a_verdict_from_elsewhere_is_held_to_its_own_confidence():
     assert_verdict(verdict, angry=True, min_confidence=0.6)
     with pytest.raises(AssertionError, match="1 unsure"):
         assert_verdict(verdict, angry=True)
+
+
+@pytest.mark.parametrize("copied", [copy.copy, copy.deepcopy, lambda verdict: pickle.loads(pickle.dumps(verdict))])
+def test_a_copy_of_an_unsure_verdict_is_still_unsure(copied):
+    verdict = DecisionEvaluator(Customer, model=Scripted(), min_confidence=0.9)("angry=0.8")
+    with pytest.raises(AssertionError, match="1 unsure"):
+        assert_verdict(copied(verdict), angry=True)
+
+
+def test_one_is_not_true_even_after_true_was_expected():
+    assert_verdict(judge("text"), polite=True)
+    with pytest.raises(InvalidUse, match="can never be 1"):
+        assert_verdict(judge("text"), polite=1)
 
 
 def test_the_failure_in_full(project):

@@ -1,6 +1,7 @@
 import asyncio
 import inspect
 import re
+from dataclasses import dataclass
 from typing import Literal
 
 import pytest
@@ -167,6 +168,25 @@ def test_a_batch_keeps_its_order_and_asks_several_at_a_time(online):
     verdicts = DecisionEvaluator(ReplyQuality).batch(f"polite={n / 100}" for n in range(30))
     assert [verdict.probabilities["polite"][True] for verdict in verdicts] == [n / 100 for n in range(30)]
     assert 1 < online.most_at_once <= 8
+
+
+def test_inputs_need_not_be_a_model():
+    @dataclass
+    class Note:
+        tags: set[str]
+
+    model = Scripted()
+    for inputs, input in [
+        (str, "text"),
+        (dict[str, str], {"a": "b"}),
+        (Note, Note(set("cba"))),
+        (Turn, {"reply": "Hi"}),
+    ]:
+        judge = DecisionEvaluator(ReplyQuality, inputs=inputs, model=model)
+        assert (judge.input_type, judge(input).value.polite) == (inputs, True)
+    assert [request["state"] for request in model.requests] == ["text", "## a\nb", "## tags\na\nb\nc", "## reply\nHi"]
+    with pytest.raises(ValueError, match="reply: Field required"):
+        judge({"answer": "Hi"})
 
 
 def test_a_language_model_is_not_a_decision_model():

@@ -95,6 +95,15 @@ def test_anything_with_an_evaluators_shape_fits_on_either_side():
     assert Fallback(rule, decider())("pass").hand_off == "not mine"
 
 
+def test_an_evaluator_that_blocks_on_a_judge_is_told_to_await_it():
+    async def evaluate(text):
+        return decider()(text)
+
+    blocking = SimpleNamespace(name="blocking", version="1", verdict_type=Quality, evaluate=evaluate)
+    with pytest.raises(InvalidUse, match="acall"):
+        Fallback(blocking, decider())("text")
+
+
 @pytest.fixture
 def chat():
     """An OpenAI-style language model on loopback, which finds every reply polite and unresolved."""

@@ -71,6 +71,7 @@ def test_bars(judge, decision_judge):
         ("Is the reply polite?", "Is the reply courteous?", "questions or instructions"),
         ("formatter=plain", "formatter=plain, instructions='Be strict.'", "questions or instructions"),
         ('SEPARATOR = " "', 'SEPARATOR = " / "', "rendered differently"),
+        ("+ turn.reply", "+ turn.reply + '!' * turn.request.endswith('77')", "rendered differently"),
         ("formatter=plain", "formatter=None", "rendered differently"),
         ("formatter=plain", "formatter=plain, model='typesafe:jev-2.0.0'", "the model has changed"),
     ],
@@ -93,6 +94,19 @@ def test_a_new_version_behind_the_alias(fitted):
     mixed = fitted.run("--evalr-calibrate")
     assert (mixed.ret, "more than one model version" in mixed.text, fitted.files()) == (1, True, before)
     fitted.online("--evalr-rerecord", "--evalr-calibrate").assert_outcomes(passed=2)
+
+
+def test_a_stale_judge_is_stale_as_a_fallback_too(fitted):
+    fitted.module(
+        SUITE.replace("formatter=plain", "formatter=plain, instructions='New.'")
+        + """
+def test_second(judge, decision_judge):
+    first = decision_judge(Quality, inputs=Turn, min_confidence=0.99, name="first")
+    assert Fallback(first, judge)(Turn(request="Hi", reply="Hello")).hand_off
+"""
+    )
+    result = fitted.record("-k", "second")
+    assert (result.ret, "StaleThresholds" in result.text) == (1, True)
 
 
 def test_pinning_the_version_costs_nothing(fitted):
@@ -145,9 +159,7 @@ def test_a_broken_file_is_named_and_kept(fitted, damage, cause):
 def test_xdist_fits_once_before_any_test_needs_it(fitted):
     written = fitted.read(FILE)
     (fitted.path / FILE).unlink()
-    fitted.module(
-        SUITE + "\n@pytest.mark.parametrize('n', range(6))\ndef test_fitted(judge, n):\n    assert judge.training\n"
-    )
+    fitted.module(SUITE + "@pytest.mark.parametrize('n', range(6))\ndef test_n(judge, n):\n    assert judge.training")
     fitted.write(
         "conftest.py",
         """
@@ -166,7 +178,10 @@ def test_xdist_fits_once_before_any_test_needs_it(fitted):
 def test_two_judges_cannot_share_a_file(fitted):
     fitted.module(
         SUITE
-        + "\ndef test_other(decision_judge):\n    decision_judge(Quality, inputs=Turn, labels='labels.csv', instructions='!')\n"
+        + """
+def test_other(decision_judge):
+    decision_judge(Quality, inputs=Turn, labels="labels.csv", instructions="Be strict.")
+"""
     )
     assert "Give each its own name=" in fitted.run().text
 
@@ -176,7 +191,8 @@ def test_a_dataset_with_other_column_names(project):
         def test_gate(decision_judge):
             columns = {"polite": "kind"}
             labels = Dataset.load("labels.csv", input_type=Turn, verdict_type=Quality, columns=columns)
-            assert list(assert_agreement(decision_judge(Quality, inputs=Turn, labels=labels), at_least=0.8).fields) == ["polite"]
+            judge = decision_judge(Quality, inputs=Turn, labels=labels)
+            assert list(assert_agreement(judge, at_least=0.8).fields) == ["polite"]
     """)
     rows = labelled_rows(120, fields=["polite"])
     project.labels([{"kind" if name == "polite" else name: cell for name, cell in row.items()} for row in rows])

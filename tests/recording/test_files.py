@@ -145,7 +145,8 @@ def test_the_way_out_of_a_conflict_asks_for_nothing(recorded):
 SECRETS = """
 def test_it(decision_judge):
     text = f"Use the-shop-secret or sk-{'A1' * 12} at https://admin:hunter2@shop.example, and call 555-0100."
-    assert_verdict(decision_judge(Quality, instructions="Never say the-shop-secret.")(text), polite=os.environ["OK"] == "1")
+    judge = decision_judge(Quality, instructions="Never say the-shop-secret.")
+    assert_verdict(judge(text), polite=os.environ["OK"] == "1")
 """
 HOOK = "import re\n\ndef pytest_evalr_redact(text):\n    return re.sub(r'\\d{3}-\\d{4}', '[phone]', text)"
 

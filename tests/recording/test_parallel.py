@@ -165,7 +165,10 @@ def machines(project, tmp_path_factory):
 
 
 def test_workers_on_other_machines(project, machines):
-    gate = "def test_gate(decision_judge):\n    assert_agreement(decision_judge(Quality, inputs=Turn, labels='labels.csv'), at_least=0.8)"
+    gate = """
+def test_gate(decision_judge):
+    assert_agreement(decision_judge(Quality, inputs=Turn, labels="labels.csv"), at_least=0.8)
+"""
     project.module(EACH + gate)
     project.labels(labelled_rows(120))
     project.record("--evalr-calibrate").assert_outcomes(passed=41)

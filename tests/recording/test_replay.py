@@ -82,7 +82,8 @@ def test_nothing_makes_a_miss_green(project):
             assert_verdict(decision_judge(Quality)("c"), polite=False)
 
         def test_measured(decision_judge):
-            rows = Dataset("rows", [Example(id="1", input="d", verdict=Quality(polite=True, resolved=True))], verdict_type=Quality)
+            example = Example(id="1", input="d", verdict=Quality(polite=True, resolved=True))
+            rows = Dataset("rows", [example], verdict_type=Quality)
             asyncio.run(measure(decision_judge(Quality), rows))
     """)
     project.run().assert_outcomes(failed=4)

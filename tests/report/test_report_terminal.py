@@ -49,7 +49,8 @@ def test_quiet_keeps_what_failed_or_changed_a_file():
     text = "\n".join(summary(busy_run(), -1, pruned={"cassettes/a.yaml": 2}))
     for kept in ("agreement 85% (FAILS", "--evalr-record", "wrote thresholds/", "cassettes/a.yaml: 2", "broken: "):
         assert kept in text
-    for dropped in ("coverage", "Note:", "close to the bar"):
+    assert ("coverage 90% -> 72%" in text, "Note:" in text) == (True, True)
+    for dropped in ("(needs 50%)", "close to the bar"):
         assert dropped not in text
 
 
