@@ -1,0 +1,32 @@
+"""`python -m benchmarks [PART...]`: prints each part's tables in Markdown."""
+
+import argparse
+import os
+import platform
+import subprocess
+import sys
+
+from .interfaces import interfaces, recording
+from .speed import peers, scale
+
+TIMED = {"peers": peers, "scale": scale, "interfaces": interfaces, "recording": recording}
+BY_THEMSELVES = ["calibration", "local"]
+"""These run in the current environment. `local` needs the `local` extra, so it runs only when it is named."""
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join([*TIMED, *BY_THEMSELVES]))
+    parser.add_argument("--rounds", type=int, default=7, help="how many times each command is timed")
+    args = parser.parse_args()
+    if unknown := set(args.parts) - {*TIMED, *BY_THEMSELVES}:
+        parser.error(f"no such part: {', '.join(unknown)}")
+    print(f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores")
+    for part in args.parts or [*TIMED, "calibration"]:
+        if part in TIMED:
+            TIMED[part](args.rounds)
+        else:
+            subprocess.run([sys.executable, "-m", f"benchmarks.{part}"], check=True)
+
+
+main()
