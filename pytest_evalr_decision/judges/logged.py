@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 from ..core.answers import Reading
 from ..core.errors import MissingRecording, NotJudged
 from ..core.fields import shown
-from ..core.formatting import State, plain_input, state_excerpt, state_text
+from ..core.formatting import State, state_excerpt, state_text
+from ..core.inputs import plain_input
 from ..core.structure import verdict_fields
 from ..core.verdict import Verdict, grounds_of
 from .source import Served, Source

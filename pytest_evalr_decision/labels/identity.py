@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import RootModel
 
 from ..core.conversation import Conversation
-from ..core.formatting import plain_input
+from ..core.inputs import plain_input
 from ..core.text import digest
 
 QUEUE_ID = re.compile(r"(random|unsure)-([0-9a-f]{16})")

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import pytest
 
 from ..core.text import suggestion
-from ..recording.http_faults import NEVER_KEPT
-from ..recording.http_patching import patched
-from ..recording.http_recorder import HttpRecorder, HttpRun, Turns
+from ..recording.http.faults import NEVER_KEPT
+from ..recording.http.patching import patched
+from ..recording.http.recorder import HttpRecorder, HttpRun, Turns
 
 if TYPE_CHECKING:
     from collections.abc import Generator

@@ -9,22 +9,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 from urllib.parse import urlsplit
 
-from ..core.errors import BrokenFile, NotJudged, ServiceError
-from ..core.redaction import known_secrets, without_shapes
-from ..core.text import digest, excerpt
-from . import cassette
-from .http_bodies import Unreadable, as_json, decompressed
-from .http_faults import NEVER_KEPT, fault_in
-from .http_lines import Received, line_id, line_of, playable, stored_response
-from .http_requests import Request, Sent, stored_form
-from .http_secrets import Scrubber, credentials_in, hiding, is_distinctive
-from .recorder import DAMAGE
-from .store import Found, Place, Store
+from ...core.errors import BrokenFile, NotJudged, ServiceError
+from ...core.redaction import known_secrets, without_shapes
+from ...core.text import digest, excerpt
+from .. import cassette
+from ..recorder import DAMAGE
+from ..store import Found, Place, Store
+from .bodies import Unreadable, as_json, decompressed
+from .faults import NEVER_KEPT, fault_in
+from .lines import Received, line_id, line_of, playable, stored_response
+from .requests import Request, Sent, stored_form
+from .secrets import Scrubber, credentials_in, hiding, is_distinctive
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
-    from .http_misses import HttpMisses
+    from .misses import HttpMisses
 
 
 class Busy(Exception):
@@ -44,7 +44,7 @@ class HttpRun:
 
     @cached_property
     def misses(self) -> "HttpMisses":
-        from .http_misses import HttpMisses
+        from .misses import HttpMisses
 
         return HttpMisses(self.store)
 

@@ -6,11 +6,11 @@ from http.client import responses
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from ..core.redaction import redacted
-from . import cassette
-from .http_bodies import as_text, media_type
-from .http_requests import FORM, Request, Sent, without_port
-from .http_secrets import Scrubber
+from ...core.redaction import redacted
+from .. import cassette
+from .bodies import as_text, media_type
+from .requests import FORM, Request, Sent, without_port
+from .secrets import Scrubber
 
 
 class Received(NamedTuple):

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote_plus, urlsplit, urlunsplit
 
-from ..core.redaction import PLACEHOLDER
-from .http_bodies import Event, as_json, events_in, json_text, stream_of
+from ...core.redaction import PLACEHOLDER
+from .bodies import Event, as_json, events_in, json_text, stream_of
 
 _FIELD = re.compile(
     r"(?:access|refresh|id|auth|session|security|bearer|api)token$|(?:api|secret|private|secretaccess|subscription)key$"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from .http_bodies import as_json, as_text, events_in, media_type
+from .bodies import as_json, as_text, events_in, media_type
 
 NEVER_KEPT = frozenset({401, 402, 403, 407, 408, 429, *range(500, 600)})
 """Statuses that speak of the key or of the moment, and not of the request."""

@@ -15,11 +15,11 @@ from vcr.patch import patch_cassette
 from vcr.stubs import VCRConnection
 from vcr.util import read_body
 
-from ..judges.background import judging
-from .http_bodies import json_text, plain_headers
-from .http_lines import Received
-from .http_recorder import Busy, Call, HttpRecorder
-from .http_requests import Sent
+from ...judges.background import judging
+from .bodies import json_text, plain_headers
+from .lines import Received
+from .recorder import Busy, Call, HttpRecorder
+from .requests import Sent
 
 _LONGEST_WAIT = 120.0
 """Seconds to wait for another worker's answer to the same request, before sending it too."""

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from ..core.redaction import PLACEHOLDER
-from ..core.text import digest
-from .http_bodies import Unreadable, as_json, as_text, decompressed, json_text, media_type
-from .http_secrets import Scrubber, is_secret_name
+from ...core.redaction import PLACEHOLDER
+from ...core.text import digest
+from .bodies import Unreadable, as_json, as_text, decompressed, json_text, media_type
+from .secrets import Scrubber, is_secret_name
 
 FORM = "application/x-www-form-urlencoded"
 

@@ -5,15 +5,15 @@ from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 
-from ..core.errors import MissingRecording
-from ..core.files import shown_path
-from ..core.text import counted, excerpt, quoted
-from .http_bodies import as_json
-from .http_lines import request_in
-from .http_requests import Request
-from .misses import COMMAND, Nearest, diff
-from .recorder import DAMAGE
-from .store import Place, Store
+from ...core.errors import MissingRecording
+from ...core.files import shown_path
+from ...core.text import counted, excerpt, quoted
+from ..misses import COMMAND, Nearest, diff
+from ..recorder import DAMAGE
+from ..store import Place, Store
+from .bodies import as_json
+from .lines import request_in
+from .requests import Request
 
 
 class HttpMisses:

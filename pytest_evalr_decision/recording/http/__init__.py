@@ -1,0 +1,1 @@
+"""Recording the HTTP calls of the application under test."""
