@@ -46,6 +46,8 @@ class Candidates(NamedTuple):
     """Equal for candidates that keep the same rows."""
     pools: tuple[Counts, ...]
     """The candidates to try, by index. A later pool is used only when no earlier one reaches the target."""
+    useful: tuple[Counts, ...]
+    """Each pool before it was narrowed to one path."""
 
 
 def for_bar(confidence: Sequence[float], correct: Sequence[bool], search: Search) -> Candidates:
@@ -55,7 +57,8 @@ def for_bar(confidence: Sequence[float], correct: Sequence[bool], search: Search
     kept = _at_least(values, bars)
     right = _at_least(values[np.asarray(correct, dtype=bool)], bars)
     unused = np.full(len(bars), search.yes_threshold)
-    return Candidates(len(values), unused, bars, kept, right, kept, (np.flatnonzero(kept),))
+    pools = (np.flatnonzero(kept),)
+    return Candidates(len(values), unused, bars, kept, right, kept, pools, pools)
 
 
 def for_yes_no(p_yes: Sequence[float], labels: Sequence[bool], search: Search) -> Candidates:
@@ -81,7 +84,7 @@ def for_yes_no(p_yes: Sequence[float], labels: Sequence[bool], search: Search) -
     kept = low + n - high
     right = (low - yeses[low]) + (yeses[n] - yeses[high])
     kept_yes = yeses[low] + yeses[n] - yeses[high]
-    pools = _useful(n, kept, right, [(kept_yes, yeses[n]), (kept - kept_yes, n - yeses[n])])
+    pools = useful = _useful(n, kept, right, [(kept_yes, yeses[n]), (kept - kept_yes, n - yeses[n])])
     if search.cautious:
         chance, leans = _recalibrated(p, y)
         expected = np.append(0, np.cumsum(chance))
@@ -94,7 +97,7 @@ def for_yes_no(p_yes: Sequence[float], labels: Sequence[bool], search: Search) -
             allowed = centred if not leans and (kept[centred] == n).any() else pool
             paths.append(np.union1d(_path(allowed, kept, errors), pool[as_it_was[pool]]))
         pools = tuple(paths)
-    return Candidates(n, threshold, bar, kept, right, np.where(low == high, _EVERY_ROW, low * n + high), pools)
+    return Candidates(n, threshold, bar, kept, right, np.where(low == high, _EVERY_ROW, low * n + high), pools, useful)
 
 
 def for_options(p_yes: Sequence[Sequence[float]], labels: Sequence[Sequence[bool]], search: Search) -> Candidates:
@@ -125,12 +128,14 @@ def for_options(p_yes: Sequence[Sequence[float]], labels: Sequence[Sequence[bool
         columns.append((np.full(len(bars), cut), bars, count, *totals))
     threshold, bar, kept, right, errors, *kept_labels = (np.concatenate(part) for part in zip(*columns, strict=True))
 
-    pools = _useful(n, kept, right, [(k, counts[label]) for k, label in zip(kept_labels, commonest, strict=True)])
+    pools = useful = _useful(
+        n, kept, right, [(k, counts[label]) for k, label in zip(kept_labels, commonest, strict=True)]
+    )
     if search.cautious and leans:
         as_it_was = (threshold == usual) & (bar == 0)
         pools = tuple(np.union1d(_path(pool, kept, errors), pool[as_it_was[pool]]) for pool in pools)
     subset = np.where(kept == n, _EVERY_ROW, np.unique(threshold, return_inverse=True)[1] * n + kept)
-    return Candidates(n, threshold, bar, kept, right, subset, pools)
+    return Candidates(n, threshold, bar, kept, right, subset, pools, useful)
 
 
 def _option_thresholds(floor: Floats, ceiling: Floats, search: Search) -> list[float]:

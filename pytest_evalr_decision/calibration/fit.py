@@ -122,7 +122,7 @@ def _search(rule: Rule, yes_threshold: float, bar: float | None) -> Search:
 
 def _fit(table: Candidates, rule: Rule, search: Search) -> Fit | Shortfall:
     tried = []
-    for pool in table.pools:
+    for pool, useful in zip(table.pools, table.useful, strict=True):
         evidence = _weigh(table, pool, rule.assurance)
         enough = table.kept[pool] / table.rows >= rule.min_coverage
         if (wide := enough & (evidence.widening >= rule.target)).any():
@@ -132,7 +132,7 @@ def _fit(table: Candidates, rule: Rule, search: Search) -> Fit | Shortfall:
         else:
             tried.append(evidence)
             continue
-        return _plainest(table, winners, search)
+        return _plainest(table, winners, useful, rule, search)
     return _shortfall(table, tried, rule)
 
 
@@ -165,10 +165,17 @@ def _lower_bound(right: Floats, kept: Floats, risk: float | Floats) -> Floats:
     return np.where(right > 0, betaincinv(right, kept - right + 1, risk), 0.0)
 
 
-def _plainest(table: Candidates, winners: Counts, search: Search) -> Fit:
-    """Of all that keep a winner's rows: the best agreement, then on the grid, then nearest the uncalibrated."""
+def _plainest(table: Candidates, winners: Counts, useful: Counts, rule: Rule, search: Search) -> Fit:
+    """Of all that keep a winner's rows: the best agreement, then on the grid, then nearest the uncalibrated.
+
+    But a yes threshold that reaches the target on those rows is not moved for a better agreement, which may be no
+    more than one wrong label.
+    """
     winners = winners[table.right[winners] == table.right[winners].max()]
     same = np.flatnonzero(np.isin(table.subset, table.subset[winners]))
+    unmoved = np.intersect1d(same[table.yes_threshold[same] == search.yes_threshold], useful)
+    if len(unmoved) and (enough := _weigh(table, unmoved, rule.assurance).widening >= rule.target).any():
+        same = unmoved[enough]
     threshold, bar = table.yes_threshold[same], table.bar[same]
     on_grid = np.isin(threshold, [search.yes_threshold, *search.grid]) & np.isin(bar, [0, search.bar, *search.grid])
     distance = (abs(threshold - search.yes_threshold) + abs(bar - search.bar)).round(12)

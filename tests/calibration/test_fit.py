@@ -101,8 +101,13 @@ def test_without_assurance_no_useful_pair_on_the_grid_keeps_more(fit, width, dat
         and right_in(kept) > max(Counter(label for label, _ in kept).values())
     ]
     if useful:
-        kept = kept_by(fit(rows, rule), rows)
-        assert (len(kept), right_in(kept)) >= max(useful)
+        found = fit(rows, rule)
+        kept = kept_by(found, rows)
+        most_kept, most_right = max(useful)
+        assert len(kept) >= most_kept
+        # The uncalibrated yes threshold may give up agreement, but only while it reaches the target.
+        unmoved = found.yes_threshold == 0.5 and right_in(kept) >= rule.target * len(kept)
+        assert unmoved or (len(kept), right_in(kept)) >= (most_kept, most_right)
 
 
 @pytest.mark.parametrize("rule", [ASSURED, PLAIN])
@@ -110,6 +115,14 @@ def test_without_assurance_no_useful_pair_on_the_grid_keeps_more(fit, width, dat
 def test_a_perfect_judge_keeps_its_thresholds(rule, bar):
     assert yes_no([(0.95, True), (0.05, False)] * 20, rule, bar) == Fit(0.5, bar)
     assert choice([(0.95, True)] * 40, rule, bar) == Fit(None, bar)
+
+
+@pytest.mark.parametrize("assurance", [0.9, None])
+def test_one_wrong_label_does_not_move_a_yes_threshold_that_reaches_the_target(assurance):
+    p_yes = [0.1] * 60 + [0.861] + [0.9] * 60
+    labels = [False] * 61 + [True] * 60
+    rule = Rule(0.9, assurance, 0.5, tuple(step / 20 for step in range(1, 20)), refine=True)
+    assert fit_yes_no(p_yes, labels, rule, yes_threshold=0.5, bar=0.7) == Fit(0.5, 0.7)
 
 
 def test_a_perfect_judge_needs_22_rows():
