@@ -1,6 +1,7 @@
 """From an input to the state that the model judges."""
 
 import json
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, is_dataclass
 from functools import lru_cache
@@ -215,4 +216,10 @@ def _capped(value: str | list[str], cap: int) -> str:
         text = _body([value[0], f"[... {first - 1} earlier items omitted ...]", *value[first:]])
         if room >= 0:
             return text
-    return f"{text[: cap - cap // 2]}{_SHORTENED}{text[len(text) - cap // 2 :]}"
+    # A word that the cut would split goes whole: half a key could no longer be told for one, and redacted.
+    start, end = text[: cap - cap // 2], text[len(text) - cap // 2 :]
+    return f"{_whole_words(start[::-1])[::-1]}{_SHORTENED}{_whole_words(end)}"
+
+
+def _whole_words(text: str) -> str:
+    return re.sub(r"^[!-~]{1,300}+(?=[^!-~])", "", text)

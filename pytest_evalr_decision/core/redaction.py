@@ -3,35 +3,41 @@
 import json
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any
+from urllib.parse import quote, quote_plus
 
 PLACEHOLDER = "[redacted-secret]"
 
-_SECRET_NAME = r"(?:^|_)(?:KEY|APIKEY|TOKEN|SECRET|PASSWORD)$"
+_SECRET_NAME = r"(?:(?:^|_)KEY|APIKEY|TOKEN|SECRET|PASSWORD)$"
 _SHORTEST_SECRET = 8
+
+# Where a token can start: not inside a word, though it may follow an escape of JSON's or of a URL's.
+_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-Fa-f]{2})|(?<=\\u[0-9A-Fa-f]{4}))"
+_PEM = r"[A-Z ]{0,20}PRIVATE KEY-----"
 
 # Each pattern goes with a piece that any match holds: searching for the piece is far quicker than the pattern.
 _SHAPES = (
-    ("sk-", r"\bsk-(?=[\w-]{0,200}[0-9A-Z])[\w-]{20,}"),  # OpenAI, Anthropic, OpenRouter
-    ("k_", r"\b(?:[sr]k_(?:live|test)|gsk)_[A-Za-z0-9]{16,}"),  # Stripe, Groq
-    ("_", r"\b(?:gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}|hf_[A-Za-z0-9]{30,}|npm_[A-Za-z0-9]{30,})"),
-    ("glpat-", r"\bglpat-[\w-]{20,}"),
-    ("xox", r"\bxox[abeprs]-[\w-]{10,}"),
-    ("IA", r"\bA[KS]IA[0-9A-Z]{16}\b"),
-    ("AIza", r"\bAIza[\w-]{35}"),
-    ("eyJ", r"(?<![\w-])eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]{8,}"),
+    ("sk-", _START + r"sk-(?=[\w-]{0,200}[0-9A-Z])[\w-]{20,}"),  # OpenAI, Anthropic, OpenRouter
+    ("k_", _START + r"(?:[sr]k_(?:live|test)|gsk)_[A-Za-z0-9]{16,}"),  # Stripe, Groq
+    ("_", _START + r"(?:(?:gh[pousr]|hf|npm)_[A-Za-z0-9]{30,}|github_pat_\w{30,})"),
+    ("glpat-", _START + r"glpat-[\w-]{20,}"),
+    ("xox", _START + r"xox[abeprs]-[\w-]{10,}"),
+    ("IA", _START + r"A[KS]IA[0-9A-Z]{16}(?![0-9A-Z])"),
+    ("AIza", _START + r"AIza[\w-]{35}"),
+    ("eyJ", _START + r"eyJ[\w-]{8,2000}+\.[\w-]{8,}+\.[\w-]{8,}"),
     ("earer ", r"(?<=[Bb]earer )(?=[\w.~+/-]{0,200}\d)[\w.~+/-]{16,}=*"),
-    ("PRIVATE KEY", r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[^-]*(?:-----END [A-Z ]{0,20}PRIVATE KEY-----)?"),
-    ("://", r"(?<=://)[^\s/:@\"']*+:[^\s/@\"']++(?=@)"),
-    ("=", r"(?i)([?&](?:api[_-]?key|key|(?:access_)?token|(?:client_)?secret|password|sig|signature)=)[^\s&#\"']+"),
+    ("BEARER ", r"(?<=BEARER )(?=[\w.~+/-]{0,200}\d)[\w.~+/-]{16,}=*"),
+    ("PRIVATE KEY", rf"(?s)-----BEGIN {_PEM}(?:.{{0,8000}}?-----END {_PEM}|(?:(?:\s|\\n)++[\w+/=]{{16,}}+)*)"),
+    ("://", r"(?<=://)[^\s/:@\"']*+:[^\s/\"'?#,]+(?=@)"),
+    ("=", r"(?i)([?&](?:api[_-]?key|key|(?:access_)?token|(?:client_)?secret|password|sig|signature)=)[^\s&#\"'\\]+"),
 )
 
 
 @cache
 def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern)
+    return re.compile(pattern, re.ASCII)
 
 
 def without_shapes(text: str) -> str:
@@ -43,22 +49,38 @@ def without_shapes(text: str) -> str:
 
 
 def known_secrets() -> list[str]:
-    """The values of this machine's environment variables that are named like secrets, longest first."""
+    """The values of this machine's environment variables that are named like secrets."""
     values = {os.environ.get(name, "").strip() for name in list(os.environ) if re.search(_SECRET_NAME, name.upper())}
-    return sorted((value for value in values if len(value) >= _SHORTEST_SECRET), key=lambda value: (-len(value), value))
+    return [value for value in values if len(value) >= _SHORTEST_SECRET]
 
 
-def without_known(data: Any) -> Any:
-    """JSON data without this machine's secrets."""
-    written = json.dumps(data)
-    secrets = [secret for secret in known_secrets() if json.dumps(secret)[1:-1] in written]
+def hiding(secrets: Iterable[str]) -> Callable[[str], str]:
+    """A function that takes these values out of a text: as they are, and as JSON or a URL would hold them."""
+    ordered = _spellings(secrets)
 
     def hide(text: str) -> str:
-        for secret in secrets:
+        for secret in ordered:
             text = text.replace(secret, PLACEHOLDER)
         return text
 
-    return map_text(data, hide) if secrets else data
+    return hide
+
+
+def without_known(data: Any) -> Any:
+    """JSON data without this machine's secrets. It is the very same object if it holds none."""
+    written = json.dumps(data)
+    present = [spelt for spelt in _spellings(known_secrets()) if json.dumps(spelt)[1:-1] in written]
+    return map_text(data, hiding(present)) if present else data
+
+
+def _spellings(secrets: Iterable[str]) -> list[str]:
+    """Longest first, so that a secret which holds another goes whole."""
+    spellings = set()
+    for secret in secrets:
+        escaped = json.dumps(secret, ensure_ascii=False)[1:-1]
+        spellings |= {secret, escaped, json.dumps(secret)[1:-1], json.dumps(escaped, ensure_ascii=False)[1:-1]}
+        spellings |= {quote(secret, errors="replace"), quote_plus(secret, errors="replace")}
+    return sorted(spellings, key=lambda value: (-len(value), value))
 
 
 def redacted(data: Any) -> Any:

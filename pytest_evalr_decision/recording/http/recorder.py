@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from urllib.parse import urlsplit
 
 from ...core.errors import BrokenFile, NotJudged, ServiceError
-from ...core.redaction import known_secrets, without_shapes
+from ...core.redaction import hiding, known_secrets, without_shapes
 from ...core.text import digest, excerpt
 from .. import cassette
 from ..recorder import DAMAGE
@@ -19,7 +19,7 @@ from .bodies import Unreadable, as_json, decompressed
 from .faults import NEVER_KEPT, fault_in
 from .lines import Received, line_id, line_of, playable, stored_response
 from .requests import Request, Sent, stored_form
-from .secrets import Scrubber, credentials_in, hiding, is_distinctive
+from .secrets import Scrubber, credentials_in, is_distinctive
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock

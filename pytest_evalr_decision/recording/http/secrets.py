@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote_plus, urlsplit, urlunsplit
 
@@ -23,19 +23,6 @@ _PIECES = ("content", "text", "delta", "arguments", "partial_json", "thinking", 
 def credentials_in(headers: Mapping[str, str]) -> list[str]:
     """The keys and tokens that a request's headers carry."""
     return sorted(value.split()[-1] for name, value in headers.items() if _HEADER.search(name) and value.strip())
-
-
-def hiding(secrets: Iterable[str]) -> Callable[[str], str]:
-    """A function that takes these values out of a text, as they are and as a URL would hold them."""
-    spellings = {spelt for secret in secrets for spelt in (secret, quote(secret), quote_plus(secret))}
-    ordered = sorted(spellings, key=lambda value: (-len(value), value))
-
-    def hide(text: str) -> str:
-        for secret in ordered:
-            text = text.replace(secret, PLACEHOLDER)
-        return text
-
-    return hide
 
 
 def is_distinctive(value: str) -> bool:
