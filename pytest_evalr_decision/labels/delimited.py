@@ -33,6 +33,9 @@ def read_delimited(text: str, usual: str, known: Collection[str], faults: Faults
                 rows, broken = bare, None
     finally:
         csv.field_size_limit(limit)
+    for line, cells in rows:
+        if len(cells) == 1 and re.match(r"<{7} |>{7} ", cells[0]):
+            faults.add(line, "This is a merge conflict marker. Resolve the conflict.")
     if broken:
         faults.add(
             broken,

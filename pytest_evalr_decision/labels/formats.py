@@ -1,5 +1,6 @@
 """From a path to its bytes, its text and its table, and from a table to bytes."""
 
+import codecs
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
@@ -30,11 +31,14 @@ def read_bytes(path: Path, faults: Faults) -> bytes:
 
 
 def decode(data: bytes, faults: Faults) -> str:
-    if b"\0" not in data[:4]:
+    if b"\0" not in data[:4] and not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         try:
             return data.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            pass
+        except UnicodeDecodeError as error:
+            # Read as Windows-1252, the lines that are UTF-8 would be garbled without a word.
+            if any(not line.isascii() and "\ufffd" not in line for line in data.decode(errors="replace").split("\n")):
+                line = data.count(b"\n", 0, error.start) + 1
+                raise faults.refusal(f"line {line} is not UTF-8, though others are. Type that line again.") from None
     import chardet
 
     try:
