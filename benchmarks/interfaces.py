@@ -49,6 +49,7 @@ def _jobs(size: int) -> dict[str, tuple[Job, str]]:
         jobs[f"gate on .{kind}"] = Job(gate, env={"LABELS": f"labels.{kind}"}), "gate on .csv"
     for kind in ("html", "md", "json"):
         jobs[f"tests, .{kind} report"] = Job(replay, [f"--evalr-report=report.{kind}"]), "tests"
+    jobs["pass rate, .html report"] = Job(rate, ["--evalr-report=report.html"]), "pass rate with a baseline"
     jobs["gate, .html report"] = Job(gate, ["--evalr-report=report.html"]), "gate on .csv"
     return jobs
 

@@ -99,7 +99,8 @@ def against_baseline(
     if attempt.updating:
         lines += [f"The baseline was replaced: {tally}."] if broken or fixed else []
     elif not comparison.shared:
-        lines.append("The baseline shares no row with this run. If that is meant, run `pytest --snapshot-update`.")
+        what = "field" if attempt.before.keys() & attempt.results.keys() else "row"
+        lines.append(f"The baseline shares no {what} with this run. If that is meant, run `pytest --snapshot-update`.")
     elif comparison.regressed:
         lines.append(
             f"Worse than the baseline in {listed(comparison.regressed_fields)}: {tally} "

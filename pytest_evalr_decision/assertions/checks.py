@@ -100,8 +100,11 @@ def check_fields(verdict: Verdict[Any], expected: Expectations, given_bars: Mapp
         if name not in grounds.plain:
             raise InvalidUse(
                 f"`{name}` was not judged: {verdict.evaluator} "
-                + ("left it out" if field.asked or not verdict.probabilities else "was not asked it")
-                + ", so it holds its default. Assert another field, or judge it with a LanguageJudge."
+                + (
+                    "left it out. Remove the field's default, and run `pytest --evalr-rerecord`."
+                    if field.asked or not verdict.probabilities
+                    else "was not asked it, so it holds its default. Only a language model fills such a field."
+                )
             )
         actual = grounds.plain[name]
         accepted = matcher.accepts(actual)

@@ -98,7 +98,8 @@ def assert_pass_rate(
 
 
 def _cases(outputs: Mapping[Any, Any] | Iterable[Any]) -> dict[str, Any]:
-    if isinstance(outputs, str | bytes | BaseModel | set | frozenset) or is_conversation(outputs):
+    single = isinstance(outputs, str | bytes | BaseModel) or is_conversation(outputs)
+    if single or isinstance(outputs, set | frozenset) or not isinstance(outputs, Iterable):
         raise InvalidUse(f"The outputs must be a mapping by case id or a sequence, not {type(outputs).__name__}.")
     pairs = list(outputs.items() if isinstance(outputs, Mapping) else enumerate(outputs))
     cases = {str(case): output for case, output in pairs}

@@ -10,6 +10,7 @@ from ..core.answers import tidy
 from ..core.errors import BrokenFile, InvalidUse
 from ..core.fields import shown
 from ..core.records import FieldCheck
+from ..core.redaction import redacted
 from ..core.structure import verdict_fields
 from ..core.text import printable
 from ..core.thresholds import share
@@ -96,9 +97,11 @@ def _verdicts(data: Any) -> list[tuple[str, Verdict[Any]]]:
     if isinstance(data, Verdict):
         return [("", data)]
     named = data.items() if isinstance(data, Mapping) else enumerate(data) if isinstance(data, list | tuple) else ()
-    verdicts = [(f"[{name}] ", verdict) for name, verdict in named]
+    verdicts = [(f"[{redacted(str(name))}] ", verdict) for name, verdict in named]
     if not verdicts or not all(isinstance(verdict, Verdict) for _, verdict in verdicts):
         raise InvalidUse("verdict_snapshot compares with a verdict, or with a list or mapping of one or more.")
+    if len(dict(verdicts)) < len(verdicts):
+        raise InvalidUse("Two of the mapping's keys are the same once they are redacted text. Make them distinct.")
     return verdicts
 
 

@@ -13,12 +13,15 @@ from ..judges.steps import Steps
 class Guarded(Relay):
     """Fails the test when the thresholds are stale, or when another model version answers than they were fitted on.
 
-    A run that asks the model fails the test only at its end, so that all its answers are recorded for the refit.
+    With `defers`, a run that asks the model fails the test only at its end, so that all its answers are recorded.
     """
 
-    def __init__(self, source: Source, subject: Subject, path: Path, model: str, stale: str | None) -> None:
+    def __init__(
+        self, source: Source, subject: Subject, path: Path, model: str, stale: str | None, *, defers: bool
+    ) -> None:
         super().__init__(source)
         self._subject, self._path, self._model, self._stale = subject, path, model, stale
+        self._defers = defers and self.asks
 
     def serve(self, subject: Subject, state: State, ask: Ask) -> Steps[Served]:
         if self._stale and not self.asks:
@@ -33,7 +36,7 @@ class Guarded(Relay):
             error = self._error(f"they were fitted on {self._model}, and {answered} answered", "--evalr-rerecord")
         else:
             return served
-        if not (self.asks and self.log):
+        if not (self._defers and self.log):
             raise error
         self.log.fail(error)
         return served

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -102,6 +103,16 @@ def load(path: Path) -> Committed | None:
             f"The thresholds file {name} is damaged, cut short or has merge conflict markers. Delete it and run "
             "`pytest --evalr-calibrate`, which asks the model for nothing."
         ) from None
+
+
+def fitted_alike(path: Path, judge: DecisionEvaluator[Any], dataset: Dataset[Any, Any]) -> Path | None:
+    """A file beside this one that would fit the judge, had it that name."""
+    for other in sorted(path.parent.glob("*.json")):
+        with suppress(BrokenFile):
+            committed = load(other) if other.name.startswith(f"{dataset.name}.") else None
+            if committed and committed.staleness(judge, dataset) is None:
+                return other
+    return None
 
 
 def _committed(data: dict[str, Any]) -> Committed:

@@ -27,7 +27,7 @@ def asked_fields(verdict_type: type[BaseModel]) -> tuple[VerdictField, ...]:
         raise UnsupportedField(
             f"A decision model cannot fill {names} of {verdict_type.__name__}. Give it a default, or judge the type "
             "with a language model (LanguageJudge). A decision model fills a bool, a Literal or Enum of 2 to 255 "
-            "options, a bounded int, a rubric, a float from 0 to a bound, a list of options, and models of these."
+            "options, a bounded int, a rubric, a float with ge=0 and le=, a list of options, and models of these."
         )
     return tuple(field for field in tree.leaves() if field.asked)
 

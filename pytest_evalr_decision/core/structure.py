@@ -45,11 +45,17 @@ class Group(NamedTuple):
         return found
 
 
-@lru_cache(maxsize=256)
 def structure(verdict_type: type[BaseModel]) -> Group:
     """The tree of a verdict type."""
-    if not (isinstance(verdict_type, type) and issubclass(verdict_type, BaseModel)):
+    if not isinstance(verdict_type, type):
         raise UnsupportedField(f"A verdict type is a Pydantic model class, not {verdict_type!r}.")
+    return _structure(verdict_type)
+
+
+@lru_cache(maxsize=256)
+def _structure(verdict_type: Any) -> Group:
+    if not issubclass(verdict_type, BaseModel) or verdict_type.__pydantic_root_model__:
+        raise UnsupportedField(f"A verdict type is a Pydantic model class with named fields, not {verdict_type!r}.")
     verdict_type.model_rebuild()
     return _group(verdict_type, verdict_type.model_fields, (), (), (verdict_type,))
 

@@ -117,6 +117,14 @@ class LanguageAsker(_Asker):
         told = "\n\n".join(filter(None, [_LANGUAGE_INSTRUCTIONS, instructions]))
         super().__init__(model, _whole(verdict_type), told, retries=2)
 
+    def _prepared(self, model: Model) -> Model:
+        if isinstance(model, DecisionModel):
+            raise InvalidUse(
+                f"{model.system}:{model.model_name} is a decision model, and as a language model it would lose its "
+                "probabilities. Give a judge instead: fallback=decision_judge(..., model=..., name=...)."
+            )
+        return model
+
     async def __call__(self, state: State, timeout: float, span: Span | None) -> Reply:
         result, written = await self._run(state, timeout, span)
         responses = [message for message in result.new_messages() if isinstance(message, ModelResponse)]

@@ -138,7 +138,8 @@ class ForeignJudge(_WholeVerdictJudge[VerdictT]):
             if not any(cls.__name__ == "HandOff" for cls in type(error).__mro__):
                 raise
             return {"model": self._model_name, "hand_off": {"message": str(error)}, "usage": {}}
-        value: BaseModel = verdict.value
+        if not isinstance(value := getattr(verdict, "value", None), BaseModel):
+            raise InvalidUse(f"{self.name}.evaluate() must return a Verdict, not {type(verdict).__name__}.")
         cost = getattr(verdict, "cost", None)
         return {
             "model": getattr(verdict, "model", None) or self._model_name,

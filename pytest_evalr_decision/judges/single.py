@@ -60,6 +60,9 @@ class SingleJudge(Judge[VerdictT]):
     ) -> None:
         if inputs is not None and not isinstance(get_origin(inputs) or inputs, type):
             raise InvalidUse(f"inputs= takes the class of what is judged, such as a Pydantic model, not {inputs!r}.")
+        uncalled = isinstance(formatter, type) and issubclass(formatter, InputFormatter)
+        if uncalled or not (formatter is None or callable(formatter)):
+            raise InvalidUse(f"formatter= takes a function of the input, or InputFormatter(...), not {formatter!r}.")
         super().__init__(verdict_type, name, tracer_provider)
         self._input_type = inputs
         self._inputs = input_model(inputs)
@@ -123,6 +126,10 @@ class SingleJudge(Judge[VerdictT]):
             reading = self._read(reply)
             if log and served.previous and "hand_off" not in served.previous:
                 log.add(moved_record(name, key, served, self._read(served.previous), reading))
+        except GeneratorExit:
+            if log:
+                log.fail(NotJudged(f"A call of {name} was cancelled before the model answered. Let it finish."))
+            raise
         except NotJudged as error:
             if log:
                 shown = source.redact(state) if log.detailed else None

@@ -33,7 +33,7 @@ class Collector:
         self._borrowed: set[Path] = set()
         self._collected: dict[Path, list[str]] = {}
         self._lost_worker = False
-        self._any_failed = False
+        self._any_failed = self._any_judged = False
         self._summary: list[tuple[str, dict[str, bool]]] = []
 
     def store(self) -> Store:
@@ -69,9 +69,16 @@ class Collector:
         elif carried:
             self._records += carried
         self._any_failed |= report.failed
-        if self._any_failed and self._records:
-            # syrupy would take the snapshots of a test that failed before reaching them for unused, and delete them.
-            self._config.option.no_cleanup = True
+        self._any_judged |= carried is not None
+        if self._any_failed and self._any_judged:
+            self._keep_snapshots()
+
+    def pytest_keyboard_interrupt(self) -> None:
+        self._keep_snapshots()
+
+    def _keep_snapshots(self) -> None:
+        """syrupy would take the snapshots that a test did not reach for unused, and delete them."""
+        self._config.option.no_cleanup = True
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:

@@ -130,6 +130,8 @@ def _check_outputs(settings: Settings) -> None:
         if path.suffix.lower() not in REPORT_SUFFIXES:
             raise pytest.UsageError(f"--evalr-report={path.name}: the name must end in {', '.join(REPORT_SUFFIXES)}.")
         _check_writable("--evalr-report", path)
+        if path.suffix.lower() == ".json" and _holds_other_data(path):
+            raise pytest.UsageError(f"--evalr-report: {path} holds data that is not a report. Give another path.")
     if settings.label_queue:
         from ..core.errors import EvalrError
         from ..labels.queue import check_queue_path
@@ -139,6 +141,17 @@ def _check_outputs(settings: Settings) -> None:
             check_queue_path(settings.label_queue)
         except EvalrError as error:
             raise pytest.UsageError(f"--evalr-label-queue: {error}") from None
+
+
+def _holds_other_data(path: Path) -> bool:
+    """Labels and thresholds are JSON too."""
+    import json
+
+    try:
+        data = json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return False
+    return isinstance(data, list | dict) and bool(data) and "exit_status" not in data
 
 
 def _check_writable(option: str, path: Path) -> None:

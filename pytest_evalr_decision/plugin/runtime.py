@@ -173,7 +173,7 @@ class Runtime:
         if self._failure is not None:
             failure, self._failure = self._failure, None
             fail_report(report, failure, call)
-        if self._records or (self._remote and self.store.writable):
+        if self._records or report.failed or (self._remote and self.store.writable):
             vars(report)["evalr"] = self.take_records() if self._collector else self._parcel()
         return report
 

@@ -89,6 +89,11 @@ class Study:
             thresholds_file.load(self.path)  # A file that cannot be read is not overwritten.
             runtime.once(f"fit {self.path}", lambda: self._calibrate(dataset))
         committed = thresholds_file.load(self.path)
+        if committed is None and (other := thresholds_file.fitted_alike(self.path, self._judge, dataset)):
+            runtime.note(
+                f"{self._judge.name} is not calibrated, but {shown_path(other)} was fitted on the same questions and "
+                "labels. If the judge was renamed, run `pytest --evalr-calibrate`."
+            )
         return self._judge if committed is None else self._calibrated(committed, self.path, dataset)
 
     def rows(self, labels: Any) -> tuple[Source, Dataset[Any, Any]]:
@@ -213,9 +218,11 @@ class Study:
                 self._runtime.note(
                     f"The {what} of {judge.name} have changed since its fit: `pytest --evalr-calibrate`."
                 )
-        judge._guard = partial(
-            Guarded, subject=judge._subject, path=path, model=committed.fitted_on["model"], stale=stale
-        )
+        # A test that went on under stale thresholds would store its verdicts as snapshots.
+        option = self._runtime.config.option
+        defers = not (getattr(option, "update_snapshots", False) or getattr(option, "update_new_snapshots_only", False))
+        model = committed.fitted_on["model"]
+        judge._guard = partial(Guarded, subject=judge._subject, path=path, model=model, stale=stale, defers=defers)
         return judge._through(judge._source)
 
 

@@ -116,5 +116,5 @@ def _explained(model: str, error: BaseException, timeout: float) -> str:
     if "Network is disabled" in said:
         return f"Cannot ask {model} while the network is blocked. Record without --block-network or its marker."
     if isinstance(error, EvalrError | exceptions.UserError | ImportError):
-        return f"{said}." if model in said else f"Cannot ask {model}: {said}."
+        return (said if model in said else f"Cannot ask {model}: {said}") + "." * (not said.endswith("?"))
     return f"{model} failed ({status}): {said}. Mend that, then {again}"

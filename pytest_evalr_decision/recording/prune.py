@@ -45,8 +45,9 @@ def unused_recordings(store: Store, evidence: Evidence, *, thorough: bool) -> di
         whole = all(evidence.complete.values()) and all(_all_ran(folder, names, evidence) for folder, names in listing)
     unused = {}
     for folder in sorted(folders):
+        borrowing = folder.parent.is_dir() and _may_borrow(folder.parent, evidence)
         for path in sorted(folder.glob(f"*{cassette.SUFFIX}")):
-            if _is_covered(path, evidence, whole=whole) and cassette.is_ours(path):
+            if _is_covered(path, evidence, whole=whole, borrowing=borrowing) and cassette.is_ours(path):
                 with suppress(BrokenFile):
                     ids = store.folder(folder).open(path.name).entries.keys() - evidence.used.get(path, set())
                     if ids:
@@ -54,9 +55,9 @@ def unused_recordings(store: Store, evidence: Evidence, *, thorough: bool) -> di
     return unused
 
 
-def _is_covered(path: Path, evidence: Evidence, *, whole: bool) -> bool:
+def _is_covered(path: Path, evidence: Evidence, *, whole: bool, borrowing: bool) -> bool:
     if path in evidence.complete:
-        return evidence.complete[path]
+        return evidence.complete[path] and not borrowing
     home = path.parent.parent
     if not any(home.is_relative_to(root) for root in evidence.roots):
         return False
@@ -67,9 +68,21 @@ def _is_covered(path: Path, evidence: Evidence, *, whole: bool) -> bool:
     return whole and (evidence.everything or path in evidence.used)
 
 
+def _may_borrow(folder: Path, evidence: Evidence) -> bool:
+    """Whether a module here speaks of a judge, has no cassette, and did not run: tests may have been moved to it."""
+    for module in _modules(folder, [file.name for file in folder.iterdir()], evidence):
+        own = beside(module, module.stem).path
+        if not (evidence.complete.get(own) or own.exists()) and b"judge" in module.read_bytes():
+            return True
+    return False
+
+
+def _modules(folder: Path, names: list[str], evidence: Evidence) -> list[Path]:
+    return [folder / name for name in names if name.endswith(".py") and _matches(name, evidence.test_files)]
+
+
 def _all_ran(folder: Path, names: list[str], evidence: Evidence) -> bool:
-    modules = [folder / name for name in names if name.endswith(".py") and _matches(name, evidence.test_files)]
-    return all(evidence.complete.get(beside(module, module.stem).path) for module in modules)
+    return all(evidence.complete.get(beside(module, module.stem).path) for module in _modules(folder, names, evidence))
 
 
 def _walk(evidence: Evidence) -> Iterator[tuple[Path, list[str]]]:

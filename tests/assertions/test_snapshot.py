@@ -55,6 +55,27 @@ def test_a_miss_deletes_no_snapshot(project, stored, workers):
     assert project.read(FILE) == stored
 
 
+@pytest.mark.parametrize("workers", [[], ["-n", "1"]], ids=["serial", "xdist"])
+def test_a_judge_that_cannot_be_built_deletes_no_snapshot(project, stored, workers):
+    project.edit("test_app.py", 'reason: str = ""', "reason: str")
+    project.run("--snapshot-update", *workers).assert_outcomes(failed=2)
+    assert project.read(FILE) == stored
+
+
+def test_ctrl_c_deletes_no_snapshot(project, stored):
+    project.edit("test_app.py", "    assert verdict == verdict_snapshot", "    raise KeyboardInterrupt")
+    assert (project.run("--snapshot-update", process=True).ret, project.read(FILE)) == (2, stored)
+
+
+def test_a_secret_in_a_key_is_not_stored(project):
+    project.module("""
+        def test_keyed(decision_judge, verdict_snapshot):
+            assert {"sk-" + "A1" * 12: decision_judge(Quality)("text")} == verdict_snapshot
+    """)
+    project.record("--snapshot-update").assert_outcomes(passed=1)
+    assert "A1A1" not in project.read(FILE)
+
+
 def test_an_outage_deletes_no_snapshot(project, stored):
     project.jev.fault = lambda body: (400, {}, {})
     project.online("--evalr-rerecord", "--snapshot-update").assert_outcomes(failed=2)

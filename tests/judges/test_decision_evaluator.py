@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 import pytest
-from pydantic import BaseModel, Field, ValidationError, create_model
-from pydantic_ai import ModelHTTPError, UserError
+from pydantic import BaseModel, Field, RootModel, ValidationError, create_model
+from pydantic_ai import ModelHTTPError, Rubric, UserError
 from pydantic_ai.models.decision import DecisionHandOff, UnsureRoute
 from support.scripted import Scripted
 
@@ -161,6 +161,22 @@ def test_answers_that_do_not_fit_are_refused(answer):
     tone = create_model("Tone", tone=(Literal["warm", "curt"], ...))
     with pytest.raises(InvalidAnswer, match="`tone`"):
         DecisionEvaluator(tone, model=Scripted(lambda *_: {"type": "choice", **answer}))("text")
+
+
+def test_a_score_must_follow_from_its_probabilities():
+    graded = create_model("Graded", level=(Rubric(["low", "high"]), ...))
+    answer = {"type": "score", "confidence": 1, "probabilities": {0: 0.9, 1: 0.1}}
+    assert DecisionEvaluator(graded, model=Scripted(lambda *_: answer | {"score": 0.11}))("text").value.level == 0
+    with pytest.raises(InvalidAnswer, match="`level`"):
+        DecisionEvaluator(graded, model=Scripted(lambda *_: answer | {"score": 0.9}))("text")
+
+
+def test_arguments_of_the_wrong_kind():
+    for verdict_type in (Turn(reply="an instance"), RootModel[bool]):
+        with pytest.raises(TypeError, match="Pydantic model class"):
+            DecisionEvaluator(verdict_type)
+    with pytest.raises(ValueError, match="formatter="):
+        DecisionEvaluator(ReplyQuality, formatter=InputFormatter)
 
 
 def test_a_batch_keeps_its_order_and_asks_several_at_a_time(online):

@@ -68,6 +68,23 @@ def test_a_service_error_is_not_a_hand_off(online):
         Fallback(DecisionEvaluator(Quality), language(isPolite=True))("text")
 
 
+def test_a_decision_model_is_not_a_language_model():
+    with pytest.raises(InvalidUse, match="lose its probabilities"):
+        LanguageJudge(Quality, model=Scripted())("polite=0.55")
+
+
+def test_what_a_fallback_writes_is_redacted(project):
+    project.module("""
+        from pydantic_ai.models.test import TestModel
+
+        def test_it(decision_judge):
+            written = {"polite": True, "resolved": True, "reason": "It shows the-shop-secret."}
+            assert decision_judge(Quality, fallback=TestModel(custom_output_args=written))("polite=0.6").hand_off
+    """)
+    project.record(env={"SHOP_API_KEY": "the-shop-secret"}).assert_outcomes(passed=1)
+    assert "It shows [redacted-secret]." in project.read("cassettes/test_app.yaml")
+
+
 def test_both_must_be_evaluators_of_one_type():
     class Other(BaseModel):
         polite: bool

@@ -109,6 +109,45 @@ def test_second(judge, decision_judge):
     assert (result.ret, "StaleThresholds" in result.text) == (1, True)
 
 
+def test_stale_thresholds_replace_no_baseline(fitted):
+    fitted.edit("test_app.py", "test_gate(judge)", "test_gate(judge, snapshot)")
+    fitted.edit("test_app.py", "at_least=0.8", "at_least=0.8, baseline=snapshot")
+    fitted.run("--snapshot-update").assert_outcomes(passed=2)
+    stored = fitted.read("__snapshots__/test_app.ambr")
+    fitted.edit("test_app.py", "Is the reply polite?", "Is it polite?")
+    fitted.record("--snapshot-update").assert_outcomes(failed=2)
+    assert fitted.read("__snapshots__/test_app.ambr") == stored
+
+
+def test_a_renamed_judge_is_told_of_its_old_thresholds(fitted):
+    fitted.edit("test_app.py", "formatter=plain", "formatter=plain, name='renamed'")
+    assert f"renamed is not calibrated, but {FILE}" in fitted.run().text
+
+
+def test_a_wider_holdout_does_not_measure_the_rows_that_were_fitted_on(fitted):
+    held_out = json.loads(fitted.read(FILE))["fitted_on"]["validation"]["size"]
+    fitted.edit("test_app.py", "formatter=plain", "formatter=plain, calibration=ThresholdCalibration(holdout=0.9)")
+    result = fitted.run()
+    assert (f"on {held_out} held-out rows" in result.text, "settings of" in result.text) == (True, True)
+
+
+def test_the_gate_defaults_to_the_calibrations_target(project):
+    project.module("""
+        @pytest.mark.parametrize("target", [0.5, 0.999])
+        def test_gate(decision_judge, target):
+            calibration = ThresholdCalibration(target_agreement=target)
+            assert_agreement(decision_judge(Quality, inputs=Turn, labels="labels.csv", calibration=calibration))
+    """)
+    project.labels(labelled_rows(80))
+    project.record().assert_outcomes(passed=1, failed=1)
+
+
+def test_a_report_does_not_replace_the_thresholds(fitted):
+    before = fitted.files()
+    assert (fitted.run(f"--evalr-report={FILE}").ret, fitted.files()) == (4, before)
+    assert [fitted.run("--evalr-report=report.json").ret for _ in range(2)] == [0, 0]
+
+
 def test_pinning_the_version_costs_nothing(fitted):
     fitted.edit("test_app.py", "formatter=plain", "formatter=plain, model='typesafe:jev-1.13.0'")
     before = fitted.files()

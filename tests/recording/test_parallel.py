@@ -88,6 +88,8 @@ def test_a_stopped_run_loses_only_what_was_in_flight(project, serial, stop):
     run.wait(60)
     released.set()
     assert (CASSETTE in project.files()) == (stop == signal.SIGINT)
+    # A replay sees only what would be committed.
+    assert project.run("test_app.py::test_each[0]").ret == (stop == signal.SIGKILL)
     result = project.record()
     assert (result.ret, result.asked, project.files()) == (0, 18, serial)
 

@@ -72,6 +72,26 @@ def test_runs_without_full_evidence_prune_nothing(littered):
     assert littered.files() == before
 
 
+def test_a_module_with_a_failing_teardown_is_left_alone(littered):
+    fixture = "@pytest.fixture(autouse=True)\ndef breaks():\n    yield\n    raise OSError\n"
+    littered.module(fixture + SUITE, "test_a")
+    littered.run("--evalr-prune").assert_outcomes(passed=4, errors=2)
+    assert stale(littered) == ["a"]
+
+
+def test_a_crashed_worker_takes_the_evidence_with_it(littered):
+    littered.module(SUITE + "\ndef test_crash():\n    os._exit(1)", "test_b")
+    before = littered.files()
+    littered.run("--evalr-prune", "-n", "1").assert_outcomes(passed=4, failed=1)
+    assert littered.files() == before
+
+
+def test_a_test_that_moved_to_a_module_which_did_not_run_keeps_its_recording(littered):
+    littered.module("def test_moved(decision_judge):\n    assert decision_judge(Quality)('test_a stale')", "test_c")
+    littered.run("--evalr-prune", "test_a.py")
+    littered.run("test_c.py").assert_outcomes(passed=1)
+
+
 def test_a_module_that_cannot_be_collected_is_left_alone(littered):
     littered.write("test_a.py", "import missing_package")
     littered.run("--evalr-prune", "--continue-on-collection-errors")
@@ -84,6 +104,8 @@ def test_deleted_modules_go_and_other_plugins_files_stay(littered):
     foreign = ["cassettes/test_other.yaml", "cassettes/test_b/test_first.yaml"]
     for name in foreign:
         littered.write(name, "interactions: []\nversion: 1\n")
+    foreign.append("cassettes/test_unmarked.yaml")
+    littered.write(foreign[-1], littered.read("cassettes/test_a.yaml").partition("\n")[2])
     littered.run("--evalr-prune", "test_b.py")
     assert "cassettes/test_a.yaml" in littered.files()
     littered.run("--evalr-prune")

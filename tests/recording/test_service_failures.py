@@ -68,6 +68,18 @@ def test_a_timeout(project, waits):
     assert (result.ret, "no answer within 0.05 s. Raise evalr_timeout" in result.text) == (1, True)
 
 
+def test_a_call_that_was_cancelled_is_not_a_pass(project):
+    project.module("""
+        @pytest.mark.asyncio
+        async def test_impatient(decision_judge):
+            with pytest.raises(TimeoutError):
+                await asyncio.wait_for(decision_judge(Quality).acall("text"), 0.01)
+    """)
+    project.jev.latency = 0.5
+    result = project.record()
+    assert (result.ret, "was cancelled" in result.text) == (1, True)
+
+
 def test_no_key(project):
     project.module(SUITE)
     before = project.files()
