@@ -7,9 +7,10 @@ import subprocess
 import sys
 
 from .interfaces import interfaces, recording
+from .page import page
 from .speed import peers, scale
 
-TIMED = {"peers": peers, "scale": scale, "interfaces": interfaces, "recording": recording}
+TIMED = {"peers": peers, "scale": scale, "interfaces": interfaces, "page": page, "recording": recording}
 BY_THEMSELVES = ["calibration", "local"]
 """These run in the current environment. `local` needs the `local` extra, so it runs only when it is named."""
 

@@ -22,7 +22,7 @@ def peers(rounds: int) -> None:
             "pytest-jev": suites.pytest_jev(1000, jev),
             "jevkit-pytest": suites.jevkit(1000, jev),
             "empty tests, our dependencies installed, our plugin off": Job(empty, _WITHOUT_US),
-            "empty tests, our plugin on": Job(empty),
+            "the same, with the verdict type defined and a fixture used": Job(suites.unjudged(1000), _WITHOUT_US),
         }
         asked = len(jev.requests)
         found = interleaved(jobs, rounds)

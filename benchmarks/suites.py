@@ -62,6 +62,14 @@ def empty(size: int) -> Path:
     return project(f"empty-{size}", {"test_it.py": _TEXT + _EACH.format(size=size, fixtures="", body="assert text(n)")})
 
 
+def unjudged(size: int) -> Path:
+    """What a user's suite costs before any judge: pydantic, the verdict type, and a fixture in each test."""
+    source = "".join(line for line in head(THREE, "").splitlines(keepends=True) if "pytest_evalr_decision" not in line)
+    source += '\n@pytest.fixture(scope="session")\ndef judge():\n    return Quality\n'
+    test = _EACH.format(size=size, fixtures=", judge", body="assert text(n)")
+    return project(f"unjudged-{size}", {"test_it.py": source + test})
+
+
 def replay(size: int) -> Path:
     body = "assert_verdict(decision_judge(Quality)(text(n)), polite=True, resolved=True, accurate=True)"
     source = head(THREE, "assert_verdict") + _EACH.format(size=size, fixtures=", decision_judge", body=body)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import gc
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import pytest
@@ -16,7 +18,7 @@ from .evidence import collected_tests, evidence_of
 from .state import SETTINGS
 
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Iterator, Mapping
     from pathlib import Path
 
     from ..core.records import Record
@@ -74,7 +76,8 @@ def end_run(
         unused={} if pruned else counts,
         pruned=counts if pruned else {},
     )
-    written = _write_files(session, settings, run, records)
+    with _without_cycle_collection():
+        written = _write_files(session, settings, run, records)
     if not config.pluginmanager.has_plugin("terminalreporter"):
         return []
     return summary_lines(run, verbosity=config.get_verbosity(), width=config.get_terminal_writer().fullwidth) + written
@@ -92,6 +95,18 @@ def _why_partial(session: pytest.Session, *, lost_worker: bool) -> str | None:
 def _fail(session: pytest.Session) -> None:
     if session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED):
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+@contextmanager
+def _without_cycle_collection() -> Iterator[None]:
+    """A report makes very many small objects and no garbage, and each collection would scan the whole session."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 def _write_files(session: pytest.Session, settings: Settings, run: Run, records: list[Record]) -> list[Line]:

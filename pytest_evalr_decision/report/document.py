@@ -3,8 +3,8 @@
 import json
 from typing import Any
 
-from pytest_evalr_decision.report.judgements import judgements
-from pytest_evalr_decision.report.run import JudgeSummary, Run
+from .judgements import judgements
+from .run import JudgeSummary, Run
 
 FORMAT = 1
 

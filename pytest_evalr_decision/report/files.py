@@ -6,12 +6,12 @@ import gc
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from pytest_evalr_decision.core.files import replace_file
+from ..core.files import replace_file
 
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from pytest_evalr_decision.report.run import Run
+    from .run import Run
 
 # Imported on use: this module is loaded to check the options, and the page needs Jinja.
 _WRITERS = {".html": "page", ".md": "markdown", ".json": "document"}

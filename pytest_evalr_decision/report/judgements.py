@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import TYPE_CHECKING, TypedDict
 from weakref import WeakKeyDictionary
 
-from pytest_evalr_decision.report.run import is_close, margin
+from .run import is_close, margin
 
 if TYPE_CHECKING:
-    from pytest_evalr_decision.core.records import Answer, CheckRecord, JudgementRecord
-    from pytest_evalr_decision.report.run import JudgeSummary, Run
+    from ..core.records import Answer, CheckRecord, JudgementRecord
+    from .run import JudgeSummary, Run
 
 STATUSES = {
     "wrong": "The answer is not what the test expects.",
@@ -48,7 +48,6 @@ class Judgement(TypedDict):
     labelled: bool
     tests: list[str]
     text: str | None
-    input: Any
     calls: list[Call]
     checks: list[CheckRecord]
     """Worst first."""
@@ -92,7 +91,7 @@ def _of_judge(judge: JudgeSummary) -> list[tuple[tuple[int, float, str, str], Ju
 
         # Which test first asks for a labelled row depends on how tests fall to workers, so only checks name its tests.
         tests = {check["test"] for check in checks if "test" in check}
-        labelled, text, given = False, None, None
+        labelled, text = False, None
         for record in records:
             if record.get("labelled"):
                 labelled = True
@@ -100,8 +99,6 @@ def _of_judge(judge: JudgeSummary) -> list[tuple[tuple[int, float, str, str], Ju
                 tests.add(record["test"])
             if text is None:
                 text = record.get("text")
-            if given is None:
-                given = record.get("input")
         judgement: Judgement = {
             "judge": judge.name,
             "key": key,
@@ -109,7 +106,6 @@ def _of_judge(judge: JudgeSummary) -> list[tuple[tuple[int, float, str, str], Ju
             "labelled": labelled,
             "tests": sorted(tests),
             "text": text,
-            "input": given,
             "calls": calls,
             "checks": checks,
         }

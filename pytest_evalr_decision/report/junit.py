@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from pytest_evalr_decision.core.text import excerpt
+from ..core.text import excerpt
 
 if TYPE_CHECKING:
-    from pytest_evalr_decision.core.records import GateRecord
+    from ..core.records import GateRecord
 
 
 def gate_properties(gate: GateRecord) -> list[tuple[str, str | float | int]]:

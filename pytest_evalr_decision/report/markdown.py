@@ -6,11 +6,11 @@ Users' text only ever appears as code, where GitHub makes no links, mentions, re
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from pytest_evalr_decision.core.records import GateRecord
-from pytest_evalr_decision.core.text import counted, excerpt, printable
-from pytest_evalr_decision.report import wording
-from pytest_evalr_decision.report.judgements import Judgement, judgements
-from pytest_evalr_decision.report.run import OUTCOMES, Run, place
+from ..core.records import GateRecord
+from ..core.text import counted, excerpt, printable
+from . import wording
+from .judgements import Judgement, judgements
+from .run import OUTCOMES, Run, place
 
 # GitHub takes 65,536 characters in a comment. Each section has its own share of that, in bytes, so that no section
 # crowds out another, and the shares leave room for the headings and for what a CI job adds.

@@ -14,12 +14,12 @@ from typing import Any
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup
 
-from pytest_evalr_decision.core.records import CheckRecord, FieldResult, FieldSetup, GateRecord
-from pytest_evalr_decision.core.text import counted, excerpt, listed, printable
-from pytest_evalr_decision.report import plots, series, wording
-from pytest_evalr_decision.report.document import strict_json
-from pytest_evalr_decision.report.judgements import STATUSES, Judgement, judgements
-from pytest_evalr_decision.report.run import JudgeSummary, Run, place
+from ..core.records import CheckRecord, FieldResult, FieldSetup, GateRecord
+from ..core.text import counted, excerpt, listed, printable
+from . import plots, series, wording
+from .document import strict_json
+from .judgements import STATUSES, Judgement, judgements
+from .run import JudgeSummary, Run, place
 
 # The order in which page.js reads them.
 _ANSWER = itemgetter("name", "value", "confidence", "bar", "probabilities")

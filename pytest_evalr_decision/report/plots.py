@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pytest_evalr_decision.core.records import FieldResult
-from pytest_evalr_decision.report import series
-from pytest_evalr_decision.report.wording import percent
+from ..core.records import FieldResult
+from . import series
+from .wording import percent
 
 Plot = dict[str, Any]
 

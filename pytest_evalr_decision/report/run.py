@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping, Sequence
 
-    from pytest_evalr_decision.core.records import (
+    from ..core.records import (
         CalibrationRecord,
         CheckRecord,
         FieldCheck,

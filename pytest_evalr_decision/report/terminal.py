@@ -5,15 +5,15 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, TypeVar
 
-from pytest_evalr_decision.core.text import counted, excerpt, listed, printable
-from pytest_evalr_decision.report import wording
-from pytest_evalr_decision.report.run import margin, place
+from ..core.text import counted, excerpt, listed, printable
+from . import wording
+from .run import margin, place
 
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
-    from pytest_evalr_decision.core.records import CalibrationRecord, GateRecord
-    from pytest_evalr_decision.report.run import JudgeSummary, Run
+    from ..core.records import CalibrationRecord, GateRecord
+    from .run import JudgeSummary, Run
 
 _T = TypeVar("_T")
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from pytest_evalr_decision.core.text import counted, excerpt
-from pytest_evalr_decision.report.run import is_close
+from ..core.text import counted, excerpt
+from .run import is_close
 
 if TYPE_CHECKING:
-    from pytest_evalr_decision.core.records import (
+    from ..core.records import (
         BaselineResult,
         CheckRecord,
         Condition,
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
         MovedRecord,
         Part,
     )
-    from pytest_evalr_decision.report.run import JudgeSummary, Run
+    from .run import JudgeSummary, Run
 
 ROUTINE = ("judged", "commonest label")
 """The conditions of a gate that a short report mentions only when they fail."""

@@ -27,8 +27,9 @@ def test_json_keeps_text_exactly(tmp_path):
 
 
 def test_json_has_no_number_that_json_lacks(tmp_path):
-    [entry] = document(tmp_path, [judgement("a", input={"score": math.nan})])["judgements"]
-    assert entry["input"] == {"score": None}
+    answer = {"name": "score", "value": math.nan, "confidence": None, "bar": None, "probabilities": []}
+    [entry] = document(tmp_path, [judgement("a", answers=[answer])])["judgements"]
+    assert entry["calls"][0]["answers"][0]["value"] is None
 
 
 @pytest.mark.parametrize("suffix", REPORT_SUFFIXES)

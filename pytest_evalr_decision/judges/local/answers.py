@@ -14,8 +14,8 @@ from pydantic_ai.models.decision import (
     ScoreAnswer,
 )
 
-from pytest_evalr_decision.judges.local.prompts import LETTERS, Prompt, option_text, pick_one, yes_or_no
-from pytest_evalr_decision.judges.local.prose import describe
+from .prompts import LETTERS, Prompt, option_text, pick_one, yes_or_no
+from .prose import describe
 
 Ask = Callable[[Sequence[Prompt]], Awaitable[list[list[float]]]]
 """Gives, for each prompt, the probability of each of its answers."""

@@ -9,8 +9,8 @@ from queue import Empty, SimpleQueue
 
 from pydantic_ai.exceptions import ModelAPIError, UnexpectedModelBehavior
 
-from pytest_evalr_decision.judges.local.checkpoint import Checkpoint, Encoded
-from pytest_evalr_decision.judges.local.prompts import Prompt
+from .checkpoint import Checkpoint, Encoded
+from .prompts import Prompt
 
 _LINGER = 0.01
 """Seconds to wait for one more request: callers that start together arrive a few milliseconds apart."""

@@ -8,8 +8,8 @@ from typing import Any
 
 from pydantic_ai.exceptions import ModelContextWindowExceededError, ModelRequestRejectedError
 
-from pytest_evalr_decision.judges.local.loading import LoadError, load
-from pytest_evalr_decision.judges.local.prompts import Prompt
+from .loading import LoadError, load
+from .prompts import Prompt
 
 _NO_LIMIT = 10**9
 """A tokenizer with no stated length reports an absurdly large one."""

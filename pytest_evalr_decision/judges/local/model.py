@@ -13,11 +13,11 @@ from pydantic_ai.models.decision import (
 )
 from pydantic_ai.usage import RequestUsage
 
-from pytest_evalr_decision.judges.local.answers import answer
-from pytest_evalr_decision.judges.local.batching import batcher_for
-from pytest_evalr_decision.judges.local.loading import LoadError
-from pytest_evalr_decision.judges.local.prompts import Prompt
-from pytest_evalr_decision.judges.local.prose import describe_state
+from .answers import answer
+from .batching import batcher_for
+from .loading import LoadError
+from .prompts import Prompt
+from .prose import describe_state
 
 _MOST_OPTIONS = 255
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pydantic import JsonValue
 from pydantic_ai.models.decision import NoulQuestion
 
-from pytest_evalr_decision.judges.local.prose import describe, words
+from .prose import describe, words
 
 LETTERS = "ABCDEFGHIJKLMNOP"
 """The options of one prompt. Two rounds of sixteen cover the 255 options that a choice may have."""
