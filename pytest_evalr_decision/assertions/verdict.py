@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from ..core.errors import InvalidUse
+from ..core.structure import verdict_fields
 from ..core.thresholds import PerField, by_field
 from ..core.verdict import Verdict, as_verdict
 from .checks import check_fields, expectations, log_checks
@@ -42,11 +43,9 @@ def assert_verdict(
     bars = {}
     if min_confidence is not None:
         # A scaled float is itself a probability, so one bar for several fields is about the others.
-        names = [field.name for field, _ in wanted]
-        others = [field.name for field, _ in wanted if field.kind != "number"]
-        bars = by_field(
-            "min_confidence", min_confidence, names if isinstance(min_confidence, Mapping) else others or names
-        )
+        names = [field.name for field, _ in wanted if field.kind != "number"] or [field.name for field, _ in wanted]
+        by_name = isinstance(min_confidence, Mapping)
+        bars = by_field("min_confidence", min_confidence, verdict_fields(type(verdict.value)) if by_name else names)
     checks = check_fields(verdict, wanted, bars)
     if log_checks(verdict, checks, "assertion") != "passed":
         from .explain import explanation

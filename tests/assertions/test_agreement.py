@@ -71,6 +71,16 @@ def test_one_row_lost_to_an_outage_fails():
     assert measured.stats[0].n == 59
 
 
+def test_a_measurement_has_latency_and_cost(online):
+    rows = dataset((4, "good=0.99", YES))
+    measured = asyncio.run(measure(DecisionEvaluator(Pair), rows))
+    (stats,) = measured.stats
+    latencies = sorted(verdict.latency for verdict in measured.verdicts.values())
+    assert (stats.p50_latency, stats.p95_latency) == (latencies[1], latencies[3])
+    assert (stats.mean_latency, stats.total_cost) == pytest.approx((sum(latencies) / 4, 4 * 300 * 0.042e-6))
+    assert (stats.mean_cost, measured.dataset_version) == (stats.total_cost / 4, rows.version)
+
+
 def test_one_bad_field_among_good_ones_fails():
     both = [(25, "good=0.99 other=0.99", YES | {"other": True}), (25, "good=0.01 other=0.01", NO | {"other": False})]
     rows = dataset(*both, (10, "good=0.99 other=0.98", YES | {"other": False}))

@@ -54,7 +54,7 @@ judge = DecisionEvaluator(Review, model=Scripted())
         ("polite=0.3", {"polite": True}, "wrong"),
         ("polite=0.6", {"polite": True, "min_confidence": 0.6}, "passed"),
         ("polite=0.4", {"polite": True, "min_confidence": 0}, "wrong"),
-        ("polite=0.9", {"polite": True, "min_confidence": {"polite": 0.95}}, "unsure"),
+        ("polite=0.9", {"polite": True, "min_confidence": {"polite": 0.95, "tone": 0.5}}, "unsure"),
         ("tone=curt:0.8", {"tone": Tone.curt}, "passed"),
         ("tone=curt:0.8", {"tone": "curt"}, "passed"),
         ("tone=curt:0.5,flat:0.45", {"tone": "warm"}, "wrong"),

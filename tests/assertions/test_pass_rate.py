@@ -60,7 +60,7 @@ def test_with_a_baseline(project):
             outputs = {f"case-{n}": f"reply {n} polite={0.02 if n < broken else 0.98}" for n in range(200)}
             assert_pass_rate(decision_judge(Quality), outputs, {"polite": True}, at_least=0.9, baseline=snapshot)
     """)
-    project.jev.latency = 0.005
+    project.jev.latency = 0.05
     project.record("--snapshot-update").assert_outcomes(passed=1)
     assert project.jev.most_at_once > 1
     stored = project.read("__snapshots__/test_app.ambr")

@@ -180,7 +180,7 @@ def test_arguments_of_the_wrong_kind():
 
 
 def test_a_batch_keeps_its_order_and_asks_several_at_a_time(online):
-    online.latency = 0.05
+    online.latency = 0.15
     verdicts = DecisionEvaluator(ReplyQuality).batch(f"polite={n / 100}" for n in range(30))
     assert [verdict.probabilities["polite"][True] for verdict in verdicts] == [n / 100 for n in range(30)]
     assert 1 < online.most_at_once <= 8

@@ -53,8 +53,12 @@ def serial(project):
     return files
 
 
+# A process that a script starts in the background inherits an ignored Ctrl-C.
+PYTEST = "import signal, pytest; signal.signal(signal.SIGINT, signal.default_int_handler); exit(pytest.main())"
+
+
 def start(project, *args):
-    command = [sys.executable, "-m", "pytest", "--evalr-record", "-p", "no:cacheprovider", *args]
+    command = [sys.executable, "-c", PYTEST, "--evalr-record", "-p", "no:cacheprovider", *args]
     return subprocess.Popen(command, cwd=project.path, env=os.environ | project.jev.env, stdout=subprocess.DEVNULL)
 
 

@@ -110,8 +110,8 @@ def test_a_batch_keeps_the_answers_that_it_did_get(project):
 
 
 def test_concurrency_is_bounded_by_the_option(project):
-    project.module(BATCH)
-    project.jev.latency = 0.02
+    project.module(BATCH.replace("100", "12"))
+    project.jev.latency = 0.3
     project.record("--evalr-concurrency=3").assert_outcomes(passed=1)
     assert project.jev.most_at_once == 3
 
