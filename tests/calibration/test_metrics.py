@@ -40,7 +40,7 @@ def test_agreement_figures(scale, values, seed):
     assert found.commonest_agreement == (labels == found.commonest).mean() == table.sum(axis=1).max() / len(labels)
 
     assert found.brier_score == pytest.approx(metrics.brier_score_loss(right, confidence))
-    observed, stated = calibration_curve(right, confidence, n_bins=10)
+    observed, stated = calibration_curve(right, confidence, n_bins=10, strategy="uniform")
     sizes = np.histogram(confidence, 10, (0, 1))[0]
     assert found.expected_calibration_error == pytest.approx(
         np.average(abs(observed - stated), weights=sizes[sizes > 0])

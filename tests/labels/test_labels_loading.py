@@ -308,7 +308,7 @@ ROW = '{"request": "a", "reply": "b", "polite": true}\n'
         ("l.jsonl", f'{{"input": {ROW.strip()}, "verdict": {{"mood": 1}}}}', "Quality has no such field"),
         ("l.json", f"[\n{ROW},\n{ROW.replace('true', '2')}]", "l.json:4, column 'polite'"),
         ("l.json", f"[\n{ROW}", "not valid JSON"),
-        ("l.json", "[" * 5000, "nested too deeply"),
+        ("l.json", "[" * 500_000, "nested too deeply"),
     ],
     ids=lambda value: str(value)[:20],
 )
