@@ -9,9 +9,7 @@ pytestmark = pytest.mark.skipif(
     not (find_spec("evalr") and find_spec("dspy")), reason="needs evalr[dspy] and Python 3.12"
 )
 
-WRITTEN = (
-    "[[ ## polite ## ]]\nTrue\n\n[[ ## resolved ## ]]\nFalse\n\n[[ ## reason ## ]]\nNo refund.\n\n[[ ## completed ## ]]"
-)
+WRITTEN = "<polite>\nTrue\n</polite>\n\n<resolved>\nFalse\n</resolved>\n\n<reason>\nNo refund.\n</reason>"
 
 
 def test_it_is_asked_once_and_then_replayed(project):
@@ -37,13 +35,11 @@ def test_it_is_asked_once_and_then_replayed(project):
 
     def respond(path, headers, body):
         asked.append(body)
-        choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": WRITTEN}}
-        usage = {"prompt_tokens": 9, "completion_tokens": 9, "total_tokens": 18}
-        return (
-            200,
-            {"id": "1", "object": "chat.completion", "model": "loopback", "choices": [choice], "usage": usage},
-            {},
-        )
+        content = [{"type": "output_text", "text": WRITTEN, "annotations": []}]
+        message = {"id": "1", "type": "message", "role": "assistant", "status": "completed", "content": content}
+        usage = {"input_tokens": 9, "output_tokens": 9, "total_tokens": 18}
+        reply = {"id": "1", "object": "response", "created_at": 1, "status": "completed", "model": "loopback"}
+        return 200, reply | {"output": [message], "usage": usage}, {}
 
     with Server(respond) as server:
         env = {
