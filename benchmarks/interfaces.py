@@ -1,6 +1,7 @@
 """The other ways that users call the plugin, each against plain replay of the same judgements; and recording."""
 
 import shutil
+import time
 from functools import partial
 from pathlib import Path
 
@@ -93,10 +94,16 @@ def recording(rounds: int) -> None:
             "a labels file": job(rows),
             "judge.batch without pytest": Job(source, env=jev.env, command=["-c", _LIBRARY]),
         }
-        found = {name: each.run().seconds for name, each in jobs.items()}
-    least = size * latency / at_once
+        arrivals: list[float] = []
+        jev.fault = lambda body: arrivals.append(time.perf_counter())  # Called as each answer is about to be sent.
+        least, figures = size * latency / at_once, []
+        for name, each in jobs.items():
+            arrivals.clear()
+            whole = each.run().seconds
+            asking = max(arrivals) - min(arrivals) + latency
+            figures.append([name, *(f"{seconds:.1f} s, {seconds / least:.2f}" for seconds in (asking, whole))])
     table(
-        f"Recording {size:,} judgements at {latency * 1000:.0f} ms, {at_once} at a time",
-        ["Work", "Seconds, whole process", f"Against the least possible, {least:g} s", "Goal"],
-        [[name, f"{seconds:.1f}", f"{seconds / least:.2f}", "1.15"] for name, seconds in found.items()],
+        f"Recording {size:,} judgements at {latency * 1000:.0f} ms, {at_once} at a time: at least {least:g} s",
+        ["Work", "First request to last answer: time, ratio", "Whole process: time, ratio"],
+        figures,
     )

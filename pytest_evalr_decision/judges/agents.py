@@ -25,6 +25,7 @@ from ..core.formatting import State
 from ..core.redaction import redacted
 from ..core.view import decision_view
 from .background import until_exit
+from .pacing import Pace
 from .retries import with_retries
 from .source import Reply
 from .tracing import Span, captures_text
@@ -40,6 +41,7 @@ _LANGUAGE_INSTRUCTIONS = (
 class _Asker:
     def __init__(self, model: Any, output_type: Any, instructions: str | None, retries: int) -> None:
         self._entered = False
+        self._pace = Pace()
         self._model = self._prepared(_built(model))
         self._agents: dict[Any, Agent[None, Any]] = {}
         self._options: dict[str, Any] = {"output_type": output_type, "instructions": instructions, "retries": retries}
@@ -60,9 +62,11 @@ class _Asker:
         captured: list[Any] = []
         _captured.set(captured)
         # A local model may take minutes to download, and cannot hang on a network after that.
-        limit = None if model.system == "local" else timeout + 1
-        with span.current() if span else nullcontext():
-            result = await with_retries(lambda: agent.run(prompt, model_settings=settings), model.model_name, limit)
+        # It also batches the requests that arrive together, so they are not paced.
+        limit, pace = (None, nullcontext()) if model.system == "local" else (timeout + 1, self._pace.request())
+        async with pace:
+            with span.current() if span else nullcontext():
+                result = await with_retries(lambda: agent.run(prompt, model_settings=settings), model.model_name, limit)
         return result, captured[-1]
 
     def _agent(self, span: Span | None, state: State) -> Agent[None, Any]:
