@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit  # type: ignore[import-untyped, unused-ignore]
 
-from pytest_evalr_decision.calibration.fit import Fit, Rule, Shortfall, fit_bar, fit_yes_no
-from pytest_evalr_decision.calibration.paired import compare
+from pytest_evalr_decision.stats.fit import Fit, Rule, Shortfall, fit_bar, fit_yes_no
+from pytest_evalr_decision.stats.paired import compare
 
 GRID = tuple(i / 20 for i in range(1, 20))
 POPULATION = 20_000

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from .assertions.verdict import assert_verdict
     from .calibration.measure import Measurement, measure
     from .calibration.settings import DEFAULT_GRID, ThresholdCalibration
-    from .core.errors import (
+    from .common.errors import (
         BrokenFile,
         CalibrationError,
         EvalrError,
@@ -26,18 +26,18 @@ if TYPE_CHECKING:
         StaleThresholds,
         UnsupportedField,
     )
-    from .core.formatting import Formatter, InputFormatter
-    from .core.leaves import MAX_CHOICES
-    from .core.thresholds import DEFAULT_BOOLEAN_THRESHOLD
-    from .core.training import Training
-    from .core.verdict import Evaluator, Verdict
-    from .core.view import DecisionView, decision_view
+    from .inputs.formatting import Formatter, InputFormatter
     from .judges.decision import Decision, DecisionEvaluator
     from .judges.fallback import Fallback
     from .judges.language import LanguageJudge
     from .judges.models import DEFAULT_MODEL
     from .labels.dataset import Dataset, Example
     from .plugin.factory import DecisionJudge
+    from .schema.field_kinds import MAX_CHOICES
+    from .schema.thresholds import DEFAULT_BOOLEAN_THRESHOLD
+    from .schema.training import Training
+    from .schema.verdict import Evaluator, Verdict
+    from .schema.view import DecisionView, decision_view
 
 __all__ = [
     "DEFAULT_BOOLEAN_THRESHOLD",
@@ -95,16 +95,16 @@ _MODULES = {
     "assertions.verdict": "assert_verdict",
     "calibration.measure": "Measurement measure",
     "calibration.settings": "DEFAULT_GRID ThresholdCalibration",
-    "core.errors": (
+    "common.errors": (
         "BrokenFile CalibrationError EvalrError HandOff InvalidAnswer InvalidInput InvalidLabels "
         "InvalidUse MissingRecording NotJudged ServiceError StaleThresholds UnsupportedField"
     ),
-    "core.formatting": "Formatter InputFormatter",
-    "core.leaves": "MAX_CHOICES",
-    "core.thresholds": "DEFAULT_BOOLEAN_THRESHOLD",
-    "core.training": "Training",
-    "core.verdict": "Evaluator Verdict",
-    "core.view": "DecisionView decision_view",
+    "inputs.formatting": "Formatter InputFormatter",
+    "schema.field_kinds": "MAX_CHOICES",
+    "schema.thresholds": "DEFAULT_BOOLEAN_THRESHOLD",
+    "schema.training": "Training",
+    "schema.verdict": "Evaluator Verdict",
+    "schema.view": "DecisionView decision_view",
     "judges.decision": "Decision DecisionEvaluator",
     "judges.fallback": "Fallback",
     "judges.language": "LanguageJudge",

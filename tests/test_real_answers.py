@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from support.standin import spread
 
 from pytest_evalr_decision import DecisionEvaluator
-from pytest_evalr_decision.core.answers import check_answers
+from pytest_evalr_decision.schema.answers import check_answers
 
 BANKING = """
 import json

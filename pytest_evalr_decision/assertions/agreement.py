@@ -16,19 +16,19 @@ from ..calibration.measure import (
     measurement_of,
 )
 from ..calibration.settings import ThresholdCalibration
-from ..core.answers import VerdictT
-from ..core.errors import InvalidUse
-from ..core.fields import VerdictField, shown
-from ..core.records import FieldCheck, FieldResult, GateRecord, Part
-from ..core.text import counted, excerpt
-from ..core.thresholds import DEFAULT_MIN_CONFIDENCE, PerField, by_field, share
-from ..core.verdict import Evaluator
+from ..common.errors import InvalidUse
+from ..common.records import FieldCheck, FieldResult, GateRecord, Part
+from ..common.text import counted, excerpt
 from ..judges.base import Judge
 from ..judges.decision import DecisionEvaluator
 from ..judges.fallback import Fallback, first_judge
 from ..judges.logged import record_value
 from ..judges.steps import run
 from ..labels.dataset import Dataset
+from ..schema.answers import VerdictT
+from ..schema.fields import VerdictField, shown
+from ..schema.thresholds import DEFAULT_MIN_CONFIDENCE, PerField, by_field, share
+from ..schema.verdict import Evaluator
 from .agreement_text import field_report, parts_report
 from .checks import log_checks
 from .gates import Gate
@@ -36,7 +36,7 @@ from .gates import Gate
 if TYPE_CHECKING:
     from syrupy.assertion import SnapshotAssertion
 
-    from ..calibration.metrics import FieldMetrics
+    from ..stats.metrics import FieldMetrics
 
 Labels = str | os.PathLike[str] | Dataset[Any, Any]
 
@@ -128,7 +128,7 @@ def agreement_gate(
             results[row_id] |= {check["name"]: check["outcome"] == "passed" for check in found}
         gate.compare_with_baseline(results, {row.example.id: _row_name(row) for row in rows})
     if not all(condition["passed"] for condition in gate.record["conditions"]):
-        gate.lines.append("Mend any wrong labels or the questions, then run `pytest --evalr-record --evalr-calibrate`.")
+        gate.lines.append("Fix any wrong labels or the questions, then run `pytest --evalr-record --evalr-calibrate`.")
     return gate.close(f"{gate.judge.name} fails the agreement gate on {what}."), measurement
 
 

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ..calibration.measure import Cell
-from ..core.fields import VerdictField, shown
-from ..core.formatting import state_excerpt
-from ..core.records import Condition, GateRecord
-from ..core.text import counted, excerpt, printable
-from ..core.verdict import grounds_of
+from ..common.records import Condition, GateRecord
+from ..common.text import counted, excerpt, printable
+from ..inputs.formatting import state_excerpt
+from ..schema.fields import VerdictField, shown
+from ..schema.verdict import grounds_of
 from .explain import figure, reasons
 
 if TYPE_CHECKING:
-    from ..calibration.metrics import FieldMetrics
+    from ..stats.metrics import FieldMetrics
 
 _DISAGREEMENTS = 5
 _CONFUSIONS = 6
@@ -77,7 +77,7 @@ def _shortfall(condition: Condition, metrics: "FieldMetrics") -> str:
 
 
 def _too_few(metrics: "FieldMetrics", target: float) -> list[str]:
-    from ..calibration.metrics import rows_to_tell
+    from ..stats.metrics import rows_to_tell
 
     if metrics.agreement is None or not (metrics.interval and metrics.interval[0] <= target <= metrics.interval[1]):
         return []

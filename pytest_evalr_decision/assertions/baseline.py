@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 from syrupy.assertion import SnapshotAssertion
 from syrupy.extensions.amber import AmberSnapshotExtension
 
-from ..calibration.paired import compare
-from ..core.errors import InvalidUse
-from ..core.records import BaselineResult
-from ..core.redaction import redacted
-from ..core.text import counted, listed
+from ..common.errors import InvalidUse
+from ..common.records import BaselineResult
+from ..common.text import counted, listed
+from ..inputs.secrets import redacted
+from ..stats.paired import compare
 from . import stored
 
 Results = Mapping[str, Mapping[str, bool]]

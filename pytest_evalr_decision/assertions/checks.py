@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from pydantic import BaseModel
 
-from ..core.answers import tidy
-from ..core.errors import InvalidUse
-from ..core.fields import VerdictField, shown
-from ..core.structure import verdict_fields
-from ..core.text import listed, suggestion
-from ..core.thresholds import DEFAULT_MIN_CONFIDENCE
-from ..core.verdict import Verdict, grounds_of
+from ..common.errors import InvalidUse
+from ..common.text import listed, suggestion
+from ..schema.answers import round_probability
+from ..schema.fields import VerdictField, shown
+from ..schema.structure import verdict_fields
+from ..schema.thresholds import DEFAULT_MIN_CONFIDENCE
+from ..schema.verdict import Verdict, grounds_of
 from .matchers import Exactly, Matcher
 
 if TYPE_CHECKING:
-    from ..core.records import CheckRecord, FieldCheck, Outcome
+    from ..common.records import CheckRecord, FieldCheck, Outcome
 
 Expectations: TypeAlias = Sequence[tuple[VerdictField, Matcher]]
 
@@ -120,7 +120,7 @@ def check_fields(verdict: Verdict[Any], expected: Expectations, given_bars: Mapp
         elif (
             bar is None
             or confidence is None
-            or max(confidence, tidy(1 - (probability or 0) if distribution else 0)) >= bar
+            or max(confidence, round_probability(1 - (probability or 0) if distribution else 0)) >= bar
         ):
             outcome = "wrong"
         else:

@@ -4,17 +4,17 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from ..core.formatting import state_text
-from ..core.records import FieldCheck
-from ..core.structure import verdict_fields
-from ..core.text import excerpt, printable, quoted
-from ..core.thresholds import DEFAULT_BOOLEAN_THRESHOLD
-from ..core.verdict import Verdict, grounds_of
+from ..common.records import FieldCheck
+from ..common.text import excerpt, printable, quoted
+from ..inputs.formatting import state_text
+from ..schema.structure import verdict_fields
+from ..schema.thresholds import DEFAULT_BOOLEAN_THRESHOLD
+from ..schema.verdict import Verdict, grounds_of
 from .checks import overall
 
 _NEXT = {
     "wrong": (
-        "Mend the application, then run `pytest --evalr-record` to judge its new output.\n"
+        "Fix the application, then run `pytest --evalr-record` to judge its new output.\n"
         "If the judge is at fault, label this output and add `--evalr-calibrate`."
     ),
     "unsure": (

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from ..calibration.measure import failures
-from ..core.errors import InvalidUse, NotJudged
-from ..core.records import Condition, GateRecord
-from ..core.text import counted
+from ..common.errors import InvalidUse, NotJudged
+from ..common.records import Condition, GateRecord
+from ..common.text import counted
 from ..judges.base import Judge
 from ..judges.fallback import first_judge
 from ..judges.language import as_judge

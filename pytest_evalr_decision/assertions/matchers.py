@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
-from ..core.answers import probability_of, tidy
-from ..core.errors import InvalidUse
-from ..core.fields import VerdictField, shown
-from ..core.text import listed
+from ..common.errors import InvalidUse
+from ..common.text import listed
+from ..schema.answers import probability_of, round_probability
+from ..schema.fields import VerdictField, shown
 
 
 class Matcher(ABC):
@@ -31,7 +31,7 @@ class Matcher(ABC):
     def accepts(self, value: Any) -> bool: ...
 
     def probability(self, field: VerdictField, distribution: Mapping[Any, float]) -> float:
-        return tidy(math.fsum(p for value, p in distribution.items() if self.accepts(value)))
+        return round_probability(math.fsum(p for value, p in distribution.items() if self.accepts(value)))
 
 
 class Exactly(Matcher):
@@ -95,7 +95,7 @@ class _OneOf(Matcher):
         return value in self._values
 
     def probability(self, field: VerdictField, distribution: Mapping[Any, float]) -> float:
-        return tidy(math.fsum(probability_of(field, distribution, value) for value in self._values))
+        return round_probability(math.fsum(probability_of(field, distribution, value) for value in self._values))
 
     def __repr__(self) -> str:
         return f"one_of({listed(map(shown, self._values))})"
@@ -116,7 +116,7 @@ class _Contains(Matcher):
         return value is not None and all(option in value for option in self._options)
 
     def probability(self, field: VerdictField, distribution: Mapping[Any, float]) -> float:
-        return tidy(math.prod(distribution[option] for option in self._options))
+        return round_probability(math.prod(distribution[option] for option in self._options))
 
     def __repr__(self) -> str:
         return f"contains({listed(map(shown, self._options))})"

@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Any, Generic
 
 from pydantic import BaseModel
 
-from ..core.answers import VerdictT
-from ..core.conversation import is_conversation
-from ..core.errors import InvalidUse
-from ..core.formatting import state_excerpt
-from ..core.records import FieldCheck, Outcome
-from ..core.structure import verdict_fields
-from ..core.text import counted, excerpt, listed
-from ..core.thresholds import share
-from ..core.verdict import Evaluator, Verdict, grounds_of
+from ..common.errors import InvalidUse
+from ..common.records import FieldCheck, Outcome
+from ..common.text import counted, excerpt, listed
+from ..inputs.conversation import is_conversation
+from ..inputs.formatting import state_excerpt
 from ..judges.fallback import Fallback
 from ..judges.steps import run
+from ..schema.answers import VerdictT
+from ..schema.structure import verdict_fields
+from ..schema.thresholds import share
+from ..schema.verdict import Evaluator, Verdict, grounds_of
 from .checks import Expectations, check_fields, expectations, log_checks
 from .explain import figure, finding, reasons
 from .gates import Gate
@@ -88,7 +88,7 @@ def assert_pass_rate(
         for case in failing[:_CASES_SHOWN]:
             gate.lines += _case_report(case, verdicts[case], checks[case])
         gate.lines += [f"and also: {listed(failing[_CASES_SHOWN:], 50)}"] if failing[_CASES_SHOWN:] else []
-        gate.lines += ["Mend the application, then run `pytest --evalr-record`."] if failing else []
+        gate.lines += ["Fix the application, then run `pytest --evalr-record`."] if failing else []
     tally = f"{counts['passed']:,} of {len(cases):,} passed, {counts['wrong']:,} wrong, {counts['unsure']:,} unsure"
     below = f" is below the required {figure(floor)}" if low else ""
     record = gate.close(f"Pass rate {figure(rate, floor or 0)}{below}: {tally}.")

@@ -6,16 +6,16 @@ from typing import Any
 from syrupy.assertion import SnapshotAssertion
 from syrupy.extensions.amber import AmberSnapshotExtension
 
-from ..core.answers import tidy
-from ..core.errors import BrokenFile, InvalidUse
-from ..core.fields import shown
-from ..core.records import FieldCheck
-from ..core.redaction import redacted
-from ..core.structure import verdict_fields
-from ..core.text import printable
-from ..core.thresholds import share
-from ..core.verdict import Verdict, grounds_of
+from ..common.errors import BrokenFile, InvalidUse
+from ..common.records import FieldCheck
+from ..common.text import printable
+from ..inputs.secrets import redacted
 from ..judges.logged import record_value
+from ..schema.answers import round_probability
+from ..schema.fields import shown
+from ..schema.structure import verdict_fields
+from ..schema.thresholds import share
+from ..schema.verdict import Verdict, grounds_of
 from . import stored
 from .checks import check_fields, log_checks, overall
 from .explain import explanation
@@ -137,7 +137,7 @@ def _change(before: dict[str, Any] | None, now: dict[str, Any] | None, tolerance
         return "is not in the snapshot" if before is None else "is in the snapshot, but was not judged"
     changed = f"was {shown(before.get('value'))}, is now {shown(now['value'])}"
     if "out_of" in now and before.get("out_of") == now["out_of"]:
-        return changed if tidy(abs(before["value"] - now["value"]) / now["out_of"]) > tolerance else None
+        return changed if round_probability(abs(before["value"] - now["value"]) / now["out_of"]) > tolerance else None
     if before.get("value") != now["value"]:
         return changed
     if ("p" in before) != ("p" in now):
@@ -150,6 +150,6 @@ def _change(before: dict[str, Any] | None, now: dict[str, Any] | None, tolerance
     moves = [
         f"P({option}) was {old.get(option, 0):g}, is now {new.get(option, 0):g}"
         for option in old | new
-        if tidy(abs(old.get(option, 0) - new.get(option, 0))) > tolerance
+        if round_probability(abs(old.get(option, 0) - new.get(option, 0))) > tolerance
     ]
     return f"{'; '.join(moves)} (tolerance {tolerance:g})" if moves else None

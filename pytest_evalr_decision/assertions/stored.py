@@ -4,8 +4,8 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from ..core.errors import BrokenFile
-from ..core.text import one_line
+from ..common.errors import BrokenFile
+from ..common.text import one_line
 
 FORMAT = 1
 

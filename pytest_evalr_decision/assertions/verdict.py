@@ -5,10 +5,10 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from ..core.errors import InvalidUse
-from ..core.structure import verdict_fields
-from ..core.thresholds import PerField, by_field
-from ..core.verdict import Verdict, as_verdict
+from ..common.errors import InvalidUse
+from ..schema.structure import verdict_fields
+from ..schema.thresholds import PerField, by_field
+from ..schema.verdict import Verdict, as_verdict
 from .checks import check_fields, expectations, log_checks
 
 

@@ -10,21 +10,21 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple
 
-from ..core.answers import VerdictT
-from ..core.errors import HandOff, InvalidUse, NotJudged
-from ..core.fields import VerdictField
-from ..core.structure import verdict_fields
-from ..core.text import excerpt, listed
-from ..core.verdict import Evaluator, Verdict, grounds_of
+from ..common.errors import HandOff, InvalidUse, NotJudged
+from ..common.text import excerpt, listed
 from ..judges.base import Judge
 from ..judges.decision import DecisionEvaluator
 from ..judges.fallback import first_judge
 from ..judges.language import as_judge
 from ..judges.steps import Steps, arun
 from ..labels.dataset import Dataset, Example
+from ..schema.answers import VerdictT
+from ..schema.fields import VerdictField
+from ..schema.structure import verdict_fields
+from ..schema.verdict import Evaluator, Verdict, grounds_of
 
 if TYPE_CHECKING:
-    from .metrics import FieldMetrics
+    from ..stats.metrics import FieldMetrics
 
 
 class Row(NamedTuple):
@@ -168,7 +168,7 @@ def cells_of(field: VerdictField, rows: Iterable[Row], default_bar: float | None
 
 
 def metrics_of(field: VerdictField, rows: Sequence[Row], default_bar: float | None = None) -> "FieldMetrics":
-    from .metrics import field_metrics
+    from ..stats.metrics import field_metrics
 
     cells = cells_of(field, rows, default_bar)
     _, labels, answers, confidences, _, sure = zip(*cells, strict=True) if cells else ((),) * 6

@@ -5,18 +5,18 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, Generic, NamedTuple
 
-from ..core.answers import VerdictT
-from ..core.errors import CalibrationError, EvalrError, InvalidUse
-from ..core.fields import VerdictField
-from ..core.formatting import State
-from ..core.text import counted, listed
-from ..core.thresholds import DEFAULT_BOOLEAN_THRESHOLD, takes_bar
-from ..core.training import DatasetRef, Training
+from ..common.errors import CalibrationError, EvalrError, InvalidUse
+from ..common.text import counted, listed
+from ..inputs.formatting import State
 from ..judges.decision import DecisionEvaluator
 from ..judges.source import Ask, Relay, Served, Source, Subject
 from ..judges.steps import Steps
 from ..labels.dataset import Dataset
-from .fit import Fit, Rule, Shortfall, fit_bar, fit_options, fit_yes_no
+from ..schema.answers import VerdictT
+from ..schema.fields import VerdictField
+from ..schema.thresholds import DEFAULT_BOOLEAN_THRESHOLD, takes_bar
+from ..schema.training import DatasetRef, Training
+from ..stats.fit import Fit, Rule, Shortfall, fit_bar, fit_options, fit_yes_no
 from .measure import Row, agreement_of, cells_of, failures, judge_rows, labelled_fields
 from .settings import DEFAULT_GRID, ThresholdCalibration
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from ..core.answers import VerdictT
-from ..core.errors import InvalidUse
-from ..core.thresholds import share
+from ..common.errors import InvalidUse
 from ..judges.steps import arun
+from ..schema.answers import VerdictT
+from ..schema.thresholds import share
 
 if TYPE_CHECKING:
     from pydantic import JsonValue

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from ..core.errors import StaleThresholds
-from ..core.files import shown_path
-from ..core.formatting import State
+from ..common.errors import StaleThresholds
+from ..common.files import shown_path
+from ..inputs.formatting import State
 from ..judges.models import pinned
 from ..judges.source import Ask, Relay, Served, Source, Subject
 from ..judges.steps import Steps

@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..core.errors import BrokenFile, InvalidInput
-from ..core.files import shown_path
-from ..core.formatting import InputFormatter, describe_rendering
-from ..core.text import compact_json, digest
-from ..core.training import Training
+from ..common.errors import BrokenFile, InvalidInput
+from ..common.files import shown_path
+from ..common.text import compact_json, digest
+from ..inputs.formatting import InputFormatter, describe_rendering
 from ..judges.decision import DecisionEvaluator
 from ..judges.models import pinned
 from ..labels.dataset import Dataset
+from ..schema.training import Training
 from .settings import DEFAULT_GRID
 
 FORMAT = 1

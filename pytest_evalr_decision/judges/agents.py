@@ -20,10 +20,10 @@ from pydantic_ai.models.decision import (
 )
 from pydantic_ai.models.instrumented import InstrumentationSettings
 
-from ..core.errors import InvalidUse
-from ..core.formatting import State
-from ..core.redaction import redacted
-from ..core.view import decision_view
+from ..common.errors import InvalidUse
+from ..inputs.formatting import State
+from ..inputs.secrets import redacted
+from ..schema.view import decision_view
 from .background import until_exit
 from .pacing import Pace
 from .retries import with_retries

@@ -8,18 +8,15 @@ import asyncio
 import atexit
 import contextvars
 import os
-import sys
 import threading
 from collections.abc import Awaitable, Callable
-from contextlib import AsyncExitStack, nullcontext, suppress
+from contextlib import AsyncExitStack, suppress
 from functools import cache
 
+from ..common.http_bypass import as_judge_request
 from .steps import REQUEST_THREAD, Steps, T
 
 _starting = threading.Lock()
-
-judging: contextvars.ContextVar[bool] = contextvars.ContextVar("judging", default=False)
-"""True in a judge's requests, and in the helper threads that inherit their context."""
 
 until_exit = AsyncExitStack()
 """Clients entered here, from the loop, are closed when the process ends."""
@@ -29,9 +26,7 @@ def in_background(work: Callable[[], Awaitable[T]]) -> Steps[T]:
     """Run the work on the loop, in an empty context. It is cancelled if the caller stops waiting."""
 
     async def unpatched() -> T:
-        judging.set(True)
-        patch = sys.modules.get("vcr.patch")
-        with patch.force_reset() if hasattr(patch, "force_reset") and patch else nullcontext():
+        with as_judge_request():
             return await work()
 
     with _starting:

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, Generic, Protocol, Self
 
 from pydantic import BaseModel
 
-from ..core.answers import VerdictT
-from ..core.errors import HandOff, InvalidInput
-from ..core.verdict import Verdict, grounds_of
+from ..common.errors import HandOff, InvalidInput
+from ..schema.answers import VerdictT
+from ..schema.verdict import Verdict, grounds_of
 from .source import Source
 from .steps import Steps, arun, gather, run
 from .tracing import Span, active_provider

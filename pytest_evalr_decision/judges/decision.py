@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any, Generic, Self
 
-from ..core.answers import Reading, VerdictT, check_answers, read_answers
-from ..core.errors import UnsupportedField
-from ..core.formatting import Formatter
-from ..core.questions import asked_fields, describe_questions
-from ..core.structure import verdict_fields
-from ..core.thresholds import DEFAULT_BOOLEAN_THRESHOLD, PerField, by_field, collapsed, takes_bar, takes_yes_threshold
+from ..common.errors import UnsupportedField
+from ..inputs.formatting import Formatter
+from ..schema.answers import Reading, VerdictT, check_answers, read_answers
+from ..schema.questions import asked_fields, describe_questions
+from ..schema.structure import verdict_fields
+from ..schema.thresholds import DEFAULT_BOOLEAN_THRESHOLD, PerField, by_field, collapsed, takes_bar, takes_yes_threshold
 from .base import default_name
 from .models import DEFAULT_MODEL, model_identity, model_name
 from .single import Declined, SingleJudge
@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from opentelemetry.trace import TracerProvider
     from pydantic_ai.models import Model
 
-    from ..core.training import Training
-    from ..core.view import DecisionView
+    from ..schema.training import Training
+    from ..schema.view import DecisionView
     from .agents import DecisionAsker
 
 
@@ -105,7 +105,7 @@ class DecisionEvaluator(SingleJudge[VerdictT]):
     @property
     def view(self) -> "DecisionView":
         """The decision-only view of the verdict type."""
-        from ..core.view import decision_view
+        from ..schema.view import decision_view
 
         return decision_view(self.verdict_type)
 

@@ -3,11 +3,11 @@
 import copy
 from typing import TYPE_CHECKING, Any, Self
 
-from ..core.answers import VerdictT
-from ..core.errors import HandOff, InvalidUse
-from ..core.text import compact_json, digest
-from ..core.thresholds import share
-from ..core.verdict import Evaluator, Verdict, build_verdict, grounds_of
+from ..common.errors import HandOff, InvalidUse
+from ..common.text import compact_json, digest
+from ..schema.answers import VerdictT
+from ..schema.thresholds import share
+from ..schema.verdict import Evaluator, Verdict, build_verdict, grounds_of
 from .base import Judge, Unsure
 from .language import as_judge
 from .single import SingleJudge

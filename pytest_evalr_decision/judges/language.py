@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, ValidationError
 
-from ..core.answers import Reading, VerdictT
-from ..core.errors import InvalidAnswer, InvalidUse
-from ..core.formatting import Formatter, InputFormatter, State
-from ..core.structure import structure, verdict_fields
-from ..core.verdict import Evaluator, plain_values
+from ..common.errors import InvalidAnswer, InvalidUse
+from ..inputs.formatting import Formatter, InputFormatter, State
+from ..schema.answers import Reading, VerdictT
+from ..schema.structure import structure, verdict_fields
+from ..schema.verdict import Evaluator, plain_values
 from .base import Judge, default_name
 from .models import model_identity, model_name
 from .single import SingleJudge
@@ -129,7 +129,7 @@ class ForeignJudge(_WholeVerdictJudge[VerdictT]):
         return ask
 
     async def _reply(self, input: Any) -> Reply:
-        from .background import judging
+        from ..common.http_bypass import judging
 
         judging.set(True)
         try:

@@ -5,17 +5,17 @@ from __future__ import annotations
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
-from ..core.answers import Reading
-from ..core.errors import MissingRecording, NotJudged
-from ..core.fields import shown
-from ..core.formatting import State, state_excerpt, state_text
-from ..core.inputs import plain_input
-from ..core.structure import verdict_fields
-from ..core.verdict import Verdict, grounds_of
+from ..common.errors import MissingRecording, NotJudged
+from ..inputs.formatting import State, state_excerpt, state_text
+from ..inputs.plain_data import plain_input
+from ..schema.answers import Reading
+from ..schema.fields import shown
+from ..schema.structure import verdict_fields
+from ..schema.verdict import Verdict, grounds_of
 from .source import Served, Source
 
 if TYPE_CHECKING:
-    from ..core.records import Answer, JudgementRecord, MovedRecord
+    from ..common.records import Answer, JudgementRecord, MovedRecord
 
 
 def judgement_record(judge: str, key: str, served: Served, *, fallback: bool, labelled: bool) -> JudgementRecord:

@@ -3,8 +3,8 @@
 import json
 from typing import Any
 
-from ..core.errors import InvalidUse
-from ..core.text import digest
+from ..common.errors import InvalidUse
+from ..common.text import digest
 
 DEFAULT_MODEL = "typesafe:jev-latest"
 """TypeSafe's Jev, the latest version. Pin a version (`typesafe:jev-1.13.0`) once calibrated."""

@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, get_origin
 
-from ..core.answers import Reading, VerdictT
-from ..core.errors import HandOff, InvalidUse, NotJudged
-from ..core.formatting import (
+from ..common.errors import HandOff, InvalidUse, NotJudged
+from ..common.text import compact_json, digest
+from ..inputs.formatting import (
     Formatter,
     InputFormatter,
     Shortened,
@@ -18,8 +18,8 @@ from ..core.formatting import (
     input_model,
     render,
 )
-from ..core.text import compact_json, digest
-from ..core.verdict import Grounds, Verdict, build_verdict
+from ..schema.answers import Reading, VerdictT
+from ..schema.verdict import Grounds, Verdict, build_verdict
 from .base import Judge
 from .logged import failure_record, judgement_details, judgement_record, moved_record
 from .source import Ask, Reply, Source, Subject, Unrecorded

@@ -7,13 +7,13 @@ import time
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeAlias
 
-from ..core.errors import InvalidAnswer
-from ..core.formatting import State
-from ..core.text import compact_json, digest
+from ..common.errors import InvalidAnswer
+from ..common.text import compact_json, digest
+from ..inputs.formatting import State
 from .steps import Steps
 
 if TYPE_CHECKING:
-    from ..core.records import Log
+    from ..common.records import Log
 
 DEFAULT_CONCURRENCY = 8
 DEFAULT_TIMEOUT = 30.0

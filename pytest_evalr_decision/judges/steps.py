@@ -11,7 +11,7 @@ from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from typing import Any, TypeAlias, TypeVar
 
-from ..core.errors import InvalidUse
+from ..common.errors import InvalidUse
 
 REQUEST_THREAD = "evalr-requests"
 

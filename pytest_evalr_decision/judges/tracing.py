@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from ..core.errors import HandOff
-from ..core.fields import shown
-from ..core.formatting import state_text
-from ..core.redaction import redacted
-from ..core.structure import verdict_fields
-from ..core.verdict import Verdict, grounds_of
+from ..common.errors import HandOff
+from ..inputs.formatting import state_text
+from ..inputs.secrets import redacted
+from ..schema.fields import shown
+from ..schema.structure import verdict_fields
+from ..schema.verdict import Verdict, grounds_of
 
 if TYPE_CHECKING:
     from opentelemetry.trace import TracerProvider

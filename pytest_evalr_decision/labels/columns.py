@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from ..core.errors import InvalidLabels
-from ..core.formatting import input_model
-from ..core.structure import verdict_fields
-from ..core.text import listed, suggestion
+from ..common.errors import InvalidLabels
+from ..common.text import listed, suggestion
+from ..inputs.formatting import input_model
+from ..schema.structure import verdict_fields
 from .escaping import continuations
 from .faults import Faults, cited
 from .table import folded

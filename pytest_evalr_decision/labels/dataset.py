@@ -7,10 +7,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, Self
 
-from ..core.errors import InvalidLabels, InvalidUse
-from ..core.fields import Value, shown
-from ..core.structure import structure
-from ..core.text import excerpt, listed
+from ..common.errors import InvalidLabels, InvalidUse
+from ..common.text import excerpt, listed
+from ..schema.fields import Value, shown
+from ..schema.structure import structure
 from .example import Example, InputT, VerdictT
 from .identity import version_of
 

@@ -4,8 +4,8 @@ from typing import Annotated, Any, Generic, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, PrivateAttr
 
-from ..core.fields import Value
-from ..core.structure import verdict_fields
+from ..schema.fields import Value
+from ..schema.structure import verdict_fields
 from .identity import input_data, input_key
 from .verdicts import assemble, given_values, partial_verdict, verdict_data
 

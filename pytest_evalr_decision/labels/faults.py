@@ -1,7 +1,7 @@
 """Gathering everything that is wrong with a labels file, to say it all at once."""
 
-from ..core.errors import InvalidLabels
-from ..core.text import counted, excerpt, printable
+from ..common.errors import InvalidLabels
+from ..common.text import counted, excerpt, printable
 
 MAX_SHOWN = 20
 

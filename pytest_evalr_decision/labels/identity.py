@@ -7,9 +7,9 @@ from typing import Any
 
 from pydantic import RootModel
 
-from ..core.conversation import Conversation
-from ..core.inputs import plain_input
-from ..core.text import digest
+from ..common.text import digest
+from ..inputs.conversation import Conversation
+from ..inputs.plain_data import plain_input
 
 QUEUE_ID = re.compile(r"(random|unsure)-([0-9a-f]{16})")
 """The id of a row that the label queue wrote: how it was picked, and the fingerprint of its input."""

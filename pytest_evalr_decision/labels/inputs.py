@@ -8,8 +8,8 @@ from typing import Any
 
 from pydantic import BaseModel, RootModel, ValidationError
 
-from ..core.conversation import load_conversation
-from ..core.errors import InvalidInput
+from ..common.errors import InvalidInput
+from ..inputs.conversation import load_conversation
 from .faults import Fault, cited
 from .identity import input_cells, is_rendered_conversation
 from .table import Retyped

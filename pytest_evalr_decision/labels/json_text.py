@@ -90,9 +90,9 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _explained(error: Exception) -> str:
     if isinstance(error, json.JSONDecodeError):
-        return f"This is not valid JSON ({error.msg.removesuffix(' at')} at character {error.colno}). Mend it."
+        return f"This is not valid JSON ({error.msg.removesuffix(' at')} at character {error.colno}). Fix it."
     reason = "it is nested too deeply" if isinstance(error, RecursionError) else error
-    return f"This is not valid JSON ({reason}). Mend it."
+    return f"This is not valid JSON ({reason}). Fix it."
 
 
 _decode = json.JSONDecoder(object_pairs_hook=_unique).raw_decode

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
-from ..core.text import listed, suggestion
+from ..common.text import listed, suggestion
 from .columns import Columns
 from .example import Example
 from .faults import Faults

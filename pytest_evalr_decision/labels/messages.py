@@ -4,8 +4,8 @@ from typing import Any
 
 from pydantic_ai import messages
 
-from ..core.conversation import conversation_of, load_conversation
-from ..core.errors import InvalidInput
+from ..common.errors import InvalidInput
+from ..inputs.conversation import conversation_of, load_conversation
 
 
 class _Retry(messages.RetryFeedbackPart):

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ..core.records import JudgementRecord, JudgeRecord, Record
-from ..core.text import digest
+from ..common.records import JudgementRecord, JudgeRecord, Record
+from ..common.text import digest
 from .identity import canonical, fingerprint, is_rendered_conversation
 
 RANDOM_SHARE = 1 / 3

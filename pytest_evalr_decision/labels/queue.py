@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..core.errors import InvalidLabels, InvalidUse
-from ..core.files import replace_file
-from ..core.records import Record
-from ..core.text import digest, listed, printable
+from ..common.errors import InvalidLabels, InvalidUse
+from ..common.files import replace_file
+from ..common.records import Record
+from ..common.text import digest, listed, printable
 from .columns import UNTYPED, column_names
 from .escaping import continuations, escape, rejoin, unescape
 from .faults import Faults

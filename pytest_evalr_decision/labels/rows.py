@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from ..core.errors import InvalidInput
-from ..core.text import suggestion
+from ..common.errors import InvalidInput
+from ..common.text import suggestion
 from .columns import Columns, Layout, is_misspelling
 from .escaping import rejoin, unescape
 from .example import TRACE_ID, Example, read_example

@@ -6,9 +6,9 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from ..core.errors import InvalidLabels
-from ..core.files import replace_file
-from ..core.text import listed, printable
+from ..common.errors import InvalidLabels
+from ..common.files import replace_file
+from ..common.text import listed, printable
 from .columns import Columns
 from .escaping import escape, spread
 from .faults import Faults, cited
@@ -82,7 +82,7 @@ def _row(record: Record, columns: Columns) -> dict[str, str]:
 
 
 def _check_loads_back(path: Path, data: bytes, suffix: str, records: list[Record], columns: Columns) -> None:
-    """An input type may dump less than it needs, or change what it is given, and no file can mend that."""
+    """An input type may dump less than it needs, or change what it is given, and no file can fix that."""
     if len(data) > MAX_BYTES:
         raise _refusal(path, f"it would be over the limit of {MAX_BYTES // 2**20} MB. Save a sample of it.")
     try:

@@ -10,9 +10,9 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from ..core.errors import InvalidUse
-from ..core.fields import VerdictField
-from ..core.text import listed, suggestion
+from ..common.errors import InvalidUse
+from ..common.text import listed, suggestion
+from ..schema.fields import VerdictField
 from .faults import Fault, cited
 from .table import folded
 from .verdicts import adapter

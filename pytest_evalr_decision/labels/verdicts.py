@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, TypeAdapter
 from pydantic_core import to_jsonable_python
 
-from ..core.fields import VerdictField
-from ..core.structure import Group, structure
+from ..schema.fields import VerdictField
+from ..schema.structure import Group, structure
 
 ModelT = TypeVar("ModelT", bound=BaseModel)
 

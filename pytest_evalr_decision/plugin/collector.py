@@ -15,8 +15,8 @@ import pytest
 from .state import RUNTIME, SETTINGS
 
 if TYPE_CHECKING:
-    from ..core.records import Record
-    from ..recording.store import Store
+    from ..cassettes.store import Store
+    from ..common.records import Record
 
 
 class Collector:
@@ -38,7 +38,7 @@ class Collector:
 
     def store(self) -> Store:
         if self._store is None:
-            from ..recording.store import Store
+            from ..cassettes.store import Store
 
             self._store = Store(self._settings.mode, self._run_id, writable=self._settings.writes)
         return self._store
@@ -112,13 +112,13 @@ class Collector:
         carried = json.loads(parcel)
         self._records += carried["records"]
         if carried["lines"] or carried["files"]:
-            from ..core.errors import BrokenFile
-            from ..core.files import replace_file
-            from ..recording.store import place_of
+            from ..cassettes.store import cassette_at
+            from ..common.errors import BrokenFile
+            from ..common.files import replace_file
 
             try:
                 for path, line in carried["lines"]:
-                    self.store().add(place_of(self._path(path)), line)
+                    self.store().add(cassette_at(self._path(path)), line)
                 for path, text in carried["files"].items():
                     replace_file(self._path(path), text.encode())
             except (BrokenFile, OSError) as error:

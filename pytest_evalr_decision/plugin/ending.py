@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from ..core.errors import EvalrError
-from ..core.files import shown_path
-from ..core.text import counted, listed
-from ..recording.prune import unused_recordings
+from ..cassettes.prune import unused_recordings
+from ..common.errors import EvalrError
+from ..common.files import shown_path
+from ..common.text import counted, listed
 from ..report.run import Run
 from ..report.terminal import summary_lines
 from .evidence import collected_tests, evidence_of
@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping
     from pathlib import Path
 
-    from ..core.records import Record
-    from ..recording.store import Store
+    from ..cassettes.store import Store
+    from ..common.records import Record
     from .options import Settings
 
 Line = tuple[str, dict[str, bool]]

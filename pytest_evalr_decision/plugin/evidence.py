@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from ..recording.prune import Evidence
-from ..recording.store import beside
+from ..cassettes.prune import Evidence
+from ..cassettes.store import cassette_for
 from .state import COLLECTED
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def evidence_of(
     complete: dict[Path, bool] = {}
     for module, tests in collected.items():
         ran = passed.issuperset(tests) and tests[0].partition("::")[0] not in doubtful
-        cassette = beside(module, module.stem).path
+        cassette = cassette_for(module, module.stem).path
         complete[cassette] = complete.get(cassette, True) and ran and not (narrowed and module.resolve() in narrowed)
     roots = [path for path, _ in targets if path.is_dir()]
     return Evidence(

@@ -8,12 +8,12 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, overload
 
 from ..calibration.settings import ThresholdCalibration
-from ..core.errors import InvalidUse
-from ..core.formatting import InputFormatter
-from ..core.thresholds import by_field, takes_bar
+from ..cassettes.recorder import Recorder, Studio
+from ..common.errors import InvalidUse
+from ..inputs.formatting import InputFormatter
 from ..judges.decision import DecisionEvaluator
 from ..judges.models import DEFAULT_MODEL
-from ..recording.recorder import Recorder, Studio
+from ..schema.thresholds import by_field, takes_bar
 from .study import Study
 
 if TYPE_CHECKING:
@@ -22,14 +22,14 @@ if TYPE_CHECKING:
     from opentelemetry.trace import TracerProvider
     from pydantic_ai.models import Model
 
-    from ..core.answers import VerdictT
-    from ..core.formatting import Formatter
-    from ..core.records import JudgeRecord
-    from ..core.thresholds import PerField
-    from ..core.verdict import Evaluator
+    from ..common.records import JudgeRecord
+    from ..inputs.formatting import Formatter
     from ..judges.base import Judge
     from ..judges.fallback import Fallback
     from ..labels.dataset import Dataset
+    from ..schema.answers import VerdictT
+    from ..schema.thresholds import PerField
+    from ..schema.verdict import Evaluator
     from .runtime import Runtime
 
 

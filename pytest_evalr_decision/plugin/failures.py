@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from ..core.errors import EvalrError
+from ..common.errors import EvalrError
 
 PACKAGE = f"{Path(__file__).parent.parent}{os.sep}"
 

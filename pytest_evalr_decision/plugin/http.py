@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import pytest
 
-from ..core.text import suggestion
-from ..recording.http.faults import NEVER_KEPT
-from ..recording.http.patching import patched
-from ..recording.http.recorder import HttpRecorder, HttpRun, Turns
+from ..cassettes.http.faults import NEVER_KEPT
+from ..cassettes.http.patching import patched
+from ..cassettes.http.recorder import HttpRecorder, HttpRun, Turns
+from ..common.text import suggestion
 
 if TYPE_CHECKING:
     from collections.abc import Generator
 
-    from ..core.errors import NotJudged
+    from ..common.errors import NotJudged
     from .runtime import Runtime
 
 _NAME = "evalr-http"
@@ -124,7 +124,7 @@ class ApplicationCalls:
         return result
 
     def _take_failure(self) -> NotJudged | None:
-        if self._recorder is not None and (error := self._recorder.unmended()) is not None:
+        if self._recorder is not None and (error := self._recorder.unfixed()) is not None:
             self._fail(error)
         failure, self._failure = self._failure, None
         return failure

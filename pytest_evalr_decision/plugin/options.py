@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    from ..recording.store import Mode
+    from ..cassettes.store import Mode
 
 _MODES: tuple[Mode, ...] = ("record", "rerecord", "live")
 
@@ -133,7 +133,7 @@ def _check_outputs(settings: Settings) -> None:
         if path.suffix.lower() == ".json" and _holds_other_data(path):
             raise pytest.UsageError(f"--evalr-report: {path} holds data that is not a report. Give another path.")
     if settings.label_queue:
-        from ..core.errors import EvalrError
+        from ..common.errors import EvalrError
         from ..labels.queue import check_queue_path
 
         _check_writable("--evalr-label-queue", settings.label_queue)

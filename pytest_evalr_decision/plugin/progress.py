@@ -7,7 +7,7 @@ import os
 import time
 from typing import TYPE_CHECKING, TextIO
 
-from ..core.text import printable
+from ..common.text import printable
 
 if TYPE_CHECKING:
     import pytest

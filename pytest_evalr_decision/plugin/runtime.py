@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from ..core.errors import EvalrError
-from ..recording.store import Place, Store, beside
+from ..cassettes.store import CassettePath, Store, cassette_for
+from ..common.errors import EvalrError
 from .evidence import collected_tests
 from .failures import PACKAGE, fail_report
 from .state import COLLECTED, CURRENT, SETTINGS
@@ -19,7 +19,7 @@ from .state import COLLECTED, CURRENT, SETTINGS
 if TYPE_CHECKING:
     from collections.abc import Callable, Generator
 
-    from ..core.records import Record
+    from ..common.records import Record
     from .collector import Collector
 
 _WIDE = ("session", "package")
@@ -48,7 +48,7 @@ class Runtime:
         self._done: set[str] = set()
         self._files: dict[str, str] = {}
         self._failure: Exception | None = None
-        self._places: dict[Path, Place] = {}
+        self._places: dict[Path, CassettePath] = {}
         self._fixture_files: list[Path] = []
         if settings.mode != "replay":
             from .progress import show_progress
@@ -90,17 +90,17 @@ class Runtime:
         """The file on whose behalf a judge is working: the test's module, or that of a fixture which outlives it."""
         return self._fixture_files[-1] if self._fixture_files else self.config.stash[CURRENT].path
 
-    def place(self) -> Place:
+    def place(self) -> CassettePath:
         """The caller's cassette."""
         file = self.caller()
         if file not in self._places:
-            self._places[file] = beside(file, file.stem)
+            self._places[file] = cassette_for(file, file.stem)
         return self._places[file]
 
     def test_folders(self) -> tuple[Path, ...]:
         """The cassette folders of all the collected modules."""
         files = {item.path for item in self.config.stash.get(COLLECTED, [])}
-        return tuple(sorted({beside(file, "").folder for file in files}))
+        return tuple(sorted({cassette_for(file, "").folder for file in files}))
 
     def redact_more(self, text: str) -> str:
         """Apply the user's hooks. Only the caller's own conftests count, so that `-k` changes no recording's key."""
@@ -125,8 +125,8 @@ class Runtime:
     def _once_among_workers(shared: Path, name: str, work: Callable[[], None]) -> None:
         from filelock import FileLock
 
+        from ..common.text import digest
         from ..core import errors
-        from ..core.text import digest
 
         done = shared / digest(name)
         with FileLock(done.with_suffix(".lock")):
@@ -145,7 +145,7 @@ class Runtime:
         records = self._records[:]
         del self._records[: len(records)]
         if self.detailed and records:
-            from ..core.redaction import without_known
+            from ..inputs.secrets import without_known
 
             for record in records:
                 if record["kind"] == "judgement" and (record["judge"], record["key"]) in self.labelled:

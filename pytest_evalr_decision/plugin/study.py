@@ -9,20 +9,20 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ..calibration.settings import ThresholdCalibration
-from ..core.errors import BrokenFile, CalibrationError, InvalidInput, InvalidUse, NotJudged
-from ..core.files import replace_file, shown_path
-from ..core.redaction import without_known
-from ..core.text import counted, digest
+from ..cassettes.recorder import Recorder, Studio
+from ..cassettes.store import cassette_for
+from ..common.errors import BrokenFile, CalibrationError, InvalidInput, InvalidUse, NotJudged
+from ..common.files import replace_file, shown_path
+from ..common.text import counted, digest
+from ..inputs.secrets import without_known
 from ..judges.models import pinned
 from ..judges.steps import run
-from ..recording.recorder import Recorder, Studio
-from ..recording.store import beside
 
 if TYPE_CHECKING:
     from pathlib import Path
 
     from ..calibration.thresholds_file import Committed
-    from ..core.records import FittedField
+    from ..common.records import FittedField
     from ..judges.base import Judge
     from ..judges.decision import DecisionEvaluator
     from ..judges.source import Source
@@ -134,7 +134,7 @@ class Study:
 
     def _recorder_of(self, dataset: Dataset[Any, Any]) -> Recorder:
         # An output that a test has judged, and a person has then labelled, is found in that test's cassette.
-        place = beside(*self._named_after(dataset), self._runtime.test_folders())
+        place = cassette_for(*self._named_after(dataset), self._runtime.test_folders())
         return Recorder(self._studio, lambda: place, labelled=True)
 
     def _keep_out_of_queue(self, dataset: Dataset[Any, Any]) -> None:
@@ -175,7 +175,7 @@ class Study:
                 replace_file(self.path, text.encode(), scratch=self.path.with_name(f".{self.path.name}.tmp"))
         except OSError as error:
             raise BrokenFile(
-                f"Cannot write {shown_path(self.path)}: {error.strerror}. Mend that and run again."
+                f"Cannot write {shown_path(self.path)}: {error.strerror}. Fix that and run again."
             ) from None
         runtime.wrote(self.path, text)
         assert fitted.training is not None

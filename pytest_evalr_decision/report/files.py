@@ -6,7 +6,7 @@ import gc
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from ..core.files import replace_file
+from ..common.files import replace_file
 
 if TYPE_CHECKING:
     from pathlib import Path

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 from .run import is_close, margin
 
 if TYPE_CHECKING:
-    from ..core.records import Answer, CheckRecord, JudgementRecord
+    from ..common.records import Answer, CheckRecord, JudgementRecord
     from .run import JudgeSummary, Run
 
 STATUSES = {

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..core.text import excerpt
+from ..common.text import excerpt
 
 if TYPE_CHECKING:
-    from ..core.records import GateRecord
+    from ..common.records import GateRecord
 
 
 def gate_properties(gate: GateRecord) -> list[tuple[str, str | float | int]]:

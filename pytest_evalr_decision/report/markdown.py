@@ -6,8 +6,8 @@ Users' text only ever appears as code, where GitHub makes no links, mentions, re
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from ..core.records import GateRecord
-from ..core.text import counted, excerpt, printable
+from ..common.records import GateRecord
+from ..common.text import counted, excerpt, printable
 from . import wording
 from .judgements import Judgement, judgements
 from .run import OUTCOMES, Run, place

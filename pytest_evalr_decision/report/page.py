@@ -14,8 +14,8 @@ from typing import Any
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup
 
-from ..core.records import CheckRecord, FieldResult, FieldSetup, GateRecord
-from ..core.text import counted, excerpt, listed, printable
+from ..common.records import CheckRecord, FieldResult, FieldSetup, GateRecord
+from ..common.text import counted, excerpt, listed, printable
 from . import plots, series, wording
 from .document import strict_json
 from .judgements import STATUSES, Judgement, judgements

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..core.records import FieldResult
+from ..common.records import FieldResult
 from . import series
 from .wording import percent
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping, Sequence
 
-    from ..core.records import (
+    from ..common.records import (
         CalibrationRecord,
         CheckRecord,
         FieldCheck,

@@ -5,14 +5,14 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, TypeVar
 
-from ..core.text import counted, excerpt, listed, printable
+from ..common.text import counted, excerpt, listed, printable
 from . import wording
 from .run import margin, place
 
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
-    from ..core.records import CalibrationRecord, GateRecord
+    from ..common.records import CalibrationRecord, GateRecord
     from .run import JudgeSummary, Run
 
 _T = TypeVar("_T")

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..core.text import counted, excerpt
+from ..common.text import counted, excerpt
 from .run import is_close
 
 if TYPE_CHECKING:
-    from ..core.records import (
+    from ..common.records import (
         BaselineResult,
         CheckRecord,
         Condition,

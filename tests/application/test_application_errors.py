@@ -5,7 +5,7 @@ import json
 import pytest
 from application_server import JSON, SSE, chat_chunks, sse, text_events
 
-from pytest_evalr_decision.recording.http.faults import fault_in
+from pytest_evalr_decision.cassettes.http.faults import fault_in
 
 CHAT, MESSAGES = chat_chunks(["a", "b"]), text_events(["a", "b"])
 CREATED = {"type": "response.created"}

@@ -8,9 +8,9 @@ import zlib
 import pytest
 from application_server import JSON, KEY
 
-from pytest_evalr_decision.core.redaction import without_shapes
-from pytest_evalr_decision.recording.http.requests import Sent, stored_form
-from pytest_evalr_decision.recording.http.secrets import Scrubber
+from pytest_evalr_decision.cassettes.http.requests import Sent, stored_form
+from pytest_evalr_decision.cassettes.http.secrets import Scrubber
+from pytest_evalr_decision.inputs.secrets import without_shapes
 
 SHAPED = "sk-" + "Ab3" * 10
 BODY = b'{"options": {"a": 1, "b": 2}}'

@@ -178,7 +178,7 @@ def test_the_failure_in_full(project):
             "E *        expected True, got False; P(True) = 0.04, bar 0.70",
             "E * unsure resolved: Does the reply resolve the request?",
             "E *        expected True, got True; P(True) = 0.6996, bar 0.70",
-            "E * Mend the application, then run `pytest --evalr-record`*",
+            "E * Fix the application, then run `pytest --evalr-record`*",
         ],
         consecutive=True,
     )

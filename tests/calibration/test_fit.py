@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import expit
 
-from pytest_evalr_decision.calibration.fit import Fit, Rule, Shortfall, fit_bar, fit_options, fit_yes_no
+from pytest_evalr_decision.stats.fit import Fit, Rule, Shortfall, fit_bar, fit_options, fit_yes_no
 
 GRID = tuple(i / 20 for i in range(1, 20))
 ASSURED = Rule(target=0.9, assurance=0.9, min_coverage=0.5, grid=GRID, refine=True)

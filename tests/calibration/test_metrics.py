@@ -4,7 +4,7 @@ from scipy import stats
 from sklearn import metrics
 from sklearn.calibration import calibration_curve
 
-from pytest_evalr_decision.calibration.metrics import field_metrics, rows_to_tell
+from pytest_evalr_decision.stats.metrics import field_metrics, rows_to_tell
 
 seeds = pytest.mark.parametrize("seed", range(3))
 

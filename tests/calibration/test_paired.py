@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from pytest_evalr_decision.calibration.paired import compare
+from pytest_evalr_decision.stats.paired import compare
 
 
 def run(rows=200, **wrong):

@@ -11,7 +11,7 @@ from typing import Literal
 import pytest
 from pydantic import BaseModel, Field, ValidationError
 
-from pytest_evalr_decision.core.errors import InvalidLabels, InvalidUse
+from pytest_evalr_decision.common.errors import InvalidLabels, InvalidUse
 from pytest_evalr_decision.labels.dataset import Dataset, Example, split_bucket
 
 

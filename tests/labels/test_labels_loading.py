@@ -8,8 +8,8 @@ import openpyxl
 import pytest
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from pytest_evalr_decision.core.conversation import Conversation
-from pytest_evalr_decision.core.errors import InvalidLabels
+from pytest_evalr_decision.common.errors import InvalidLabels
+from pytest_evalr_decision.inputs.conversation import Conversation
 from pytest_evalr_decision.labels import formats
 from pytest_evalr_decision.labels.dataset import Dataset
 

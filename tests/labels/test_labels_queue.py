@@ -7,8 +7,8 @@ import openpyxl
 import pytest
 from pydantic import BaseModel
 
-from pytest_evalr_decision.core.conversation import Conversation
-from pytest_evalr_decision.core.errors import InvalidLabels, InvalidUse
+from pytest_evalr_decision.common.errors import InvalidLabels, InvalidUse
+from pytest_evalr_decision.inputs.conversation import Conversation
 from pytest_evalr_decision.labels.dataset import Dataset
 from pytest_evalr_decision.labels.queue import check_queue_path, write_queue
 

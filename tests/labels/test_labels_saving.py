@@ -10,8 +10,8 @@ import pytest
 from pydantic import BaseModel, Field, computed_field
 from pydantic_ai import messages
 
-from pytest_evalr_decision.core.errors import InvalidLabels
-from pytest_evalr_decision.core.formatting import InputFormatter
+from pytest_evalr_decision.common.errors import InvalidLabels
+from pytest_evalr_decision.inputs.formatting import InputFormatter
 from pytest_evalr_decision.labels.dataset import Dataset, Example
 
 FORMATS = ["set.csv", "set.tsv", "set.json", "set.jsonl", "set.xlsx", "set"]

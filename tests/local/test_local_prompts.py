@@ -4,7 +4,7 @@ import pytest
 from pydantic import BaseModel, Field
 from pydantic_ai.models.decision import NoulCriteria, NoulQuestion
 
-from pytest_evalr_decision.core.formatting import InputFormatter
+from pytest_evalr_decision.inputs.formatting import InputFormatter
 from pytest_evalr_decision.judges.local.prompts import option_text, pick_one, yes_or_no
 from pytest_evalr_decision.judges.local.prose import describe_state
 

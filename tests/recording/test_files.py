@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from pydantic import BaseModel, Field
 from pydantic_ai import Agent
 
-from pytest_evalr_decision.recording import cassette
+from pytest_evalr_decision.cassettes import cassette
 
 CASSETTE = "cassettes/test_app.yaml"
 SUITE = """

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from support.project import labelled_rows
 
-from pytest_evalr_decision.recording.journal import Journal, Pending
+from pytest_evalr_decision.cassettes.journal import Journal, Pending
 
 CASSETTE = "cassettes/test_app.yaml"
 EACH = """

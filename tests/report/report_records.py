@@ -3,7 +3,7 @@
 import dataclasses
 import random
 
-from pytest_evalr_decision.calibration.metrics import field_metrics
+from pytest_evalr_decision.stats.metrics import field_metrics
 
 HOSTILE = (
     "<script>window.planted=1</script></script></textarea></title><img src=x onerror='window.planted=1'>"

@@ -1,0 +1,183 @@
+"""Saying why a judgement has no recording: what differs from the nearest one that exists."""
+
+import difflib
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+from ..common.errors import MissingRecording
+from ..common.files import shown_path
+from ..common.text import compact_json, printable, quoted
+from ..inputs.formatting import State, state_text
+from ..inputs.secrets import redacted
+from ..judges.source import Subject
+from .interactions import Asked, asked_in
+from .recorder import DAMAGE
+from .store import CassettePath, Store
+
+COMMAND = "Run `pytest --evalr-record`"
+
+_DIFF_LINES = 24
+_LINE_WIDTH = 240
+_MOST_POSTINGS = 300
+
+
+class Nearest:
+    """Finds the text that shares the most words with another, without comparing it with them all."""
+
+    def __init__(self, texts: list[str]) -> None:
+        self._texts = texts
+        self._holders: defaultdict[str, list[int]] = defaultdict(list)
+        for index, text in enumerate(texts):
+            for word in _words(text):
+                self._holders[word].append(index)
+
+    def to(self, text: str) -> str | None:
+        words = _words(text)
+        votes: Counter[int] = Counter()
+        for word in sorted(words & self._holders.keys(), key=lambda word: (len(self._holders[word]), word))[:40]:
+            holders = self._holders[word]
+            votes.update(dict.fromkeys(holders[:_MOST_POSTINGS], 1))
+
+        def overlap(other: str) -> float:
+            theirs = _words(other)
+            return len(words & theirs) / len(words | theirs)
+
+        best = max((self._texts[index] for index, _ in votes.most_common(8)), key=overlap, default=None)
+        return best if best is not None or len(self._texts) != 1 else self._texts[0]
+
+
+class _Recorded:
+    """The judgements within reach of one cassette, by their state and by their questions."""
+
+    def __init__(self, lines: list[str]) -> None:
+        self.by_state: defaultdict[str, list[Asked]] = defaultdict(list)
+        self.by_questions: defaultdict[str, list[str]] = defaultdict(list)
+        self._nearest: dict[str, Nearest] = {}
+        one_copy: dict[str, dict[str, Any]] = {}
+        for line in lines:
+            with suppress(*DAMAGE):
+                model, questions, state = asked_in(line)
+                written, text = compact_json(questions), state_text(state)
+                self.by_state[text].append(Asked(model, one_copy.setdefault(written, questions), text))
+                self.by_questions[written].append(text)
+
+    def nearest(self, questions: str, text: str) -> str | None:
+        if questions not in self._nearest:
+            self._nearest[questions] = Nearest(self.by_questions[questions])
+        return self._nearest[questions].to(text)
+
+
+class Misses:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._recorded: dict[tuple[Any, ...], _Recorded] = {}
+        self._questions: dict[str, str] = {}
+
+    def explain(self, place: CassettePath, subject: Subject, state: State) -> MissingRecording:
+        reach = (place.folder, place.elsewhere)
+        if reach not in self._recorded:
+            self._recorded[reach] = _Recorded(self._store.lines(place))
+        if subject.fingerprint not in self._questions:
+            self._questions[subject.fingerprint] = compact_json(redacted(subject.questions))
+        text = state_text(state)
+        why, details = _difference(self._recorded[reach], subject, self._questions[subject.fingerprint], text)
+        if any(question["type"] == "verdict" for question in subject.questions.values()):
+            why = f"the judge handed off, and its fallback has not seen this ({why})"
+
+        def message() -> str:
+            head = f"No recording for this judgement in {shown_path(place.path)}: {why}."
+            return "\n".join([head, *details(), f"{COMMAND} to ask {subject.model}, then commit the cassette."])
+
+        return MissingRecording(Deferred(message), f"No recording: {why}. {COMMAND}.")
+
+
+class Deferred:
+    """A message that is written when it is read. Of a thousand misses in a batch, one is shown."""
+
+    def __init__(self, write: Callable[[], str]) -> None:
+        self._write = write
+
+    @cached_property
+    def _text(self) -> str:
+        return self._write()
+
+    def __str__(self) -> str:
+        return self._text
+
+    def __repr__(self) -> str:
+        return repr(self._text)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return str, (self._text,)
+
+
+def _difference(
+    recorded: _Recorded, subject: Subject, questions: str, text: str
+) -> tuple[str, Callable[[], list[str]]]:
+    """The cause of a miss, and a function that shows it."""
+    same_state = [
+        asked for asked in recorded.by_state.get(text, ()) if asked.questions.keys() & subject.questions.keys()
+    ]
+    for asked in same_state:
+        if compact_json(asked.questions) == questions:
+            return f"the model changed from {asked.model} to {subject.model}", lambda: quoted(text)
+    if questions in recorded.by_questions:
+
+        def output_diff() -> list[str]:
+            nearest = recorded.nearest(questions, text)
+            return quoted(text) if nearest is None else diff(nearest, text)
+
+        return "the output changed or is new", output_diff
+    if same_state:
+        now = _question_text(json.loads(questions))
+        return "the questions changed", lambda: diff(_closest(now, same_state), now) + quoted(text)
+    return "nothing is recorded for these questions yet", lambda: quoted(text)
+
+
+def _closest(now: str, candidates: list[Asked]) -> str:
+    lines = set(now.split("\n"))
+    return max((_question_text(asked.questions) for asked in candidates), key=lambda t: len(lines & set(t.split("\n"))))
+
+
+def _question_text(questions: dict[str, Any]) -> str:
+    lines = []
+    for name, question in questions.items():
+        wording, criteria = question["instructions"], question.get("criteria", {})
+        parts = {"type": question["type"]} | (wording if isinstance(wording, dict) else {})
+        lines += [f"{name}, {label}: {part}" for label, part in parts.items() if label != "field"]
+        options = criteria.items() if isinstance(criteria, dict) else enumerate(criteria)
+        lines += [f"{name}, option {option}" + (f": {meaning}" if meaning else "") for option, meaning in options]
+    return "\n".join(lines)
+
+
+def diff(recorded: str, now: str) -> list[str]:
+    """A short diff of two texts. Only the stretch where they differ is compared, so long texts cost little."""
+    old, new = recorded.split("\n"), now.split("\n")
+    start = max(_shared_start(old, new) - 2, 0)
+    old, new = old[start : start + 200], new[start : start + 200]
+    changes = [line for line in list(difflib.unified_diff(old, new, n=2, lineterm=""))[2:] if not line.startswith("@@")]
+    first = (next((line[1:] for line in changes if line[0] == sign), "") for sign in "-+")
+    skip = max(_shared_start(*first) - _LINE_WIDTH // 3, 0)
+    lines = [f"  {line[0]} {_window(line[1:], skip)}".rstrip() for line in changes[:_DIFF_LINES]]
+    return ["  (- the nearest recording, + now)", *lines, *(["    ..."] if changes[_DIFF_LINES:] else [])]
+
+
+def _shared_start(first: Any, second: Any) -> int:
+    return next(
+        (i for i, (a, b) in enumerate(zip(first, second, strict=False)) if a != b), min(len(first), len(second))
+    )
+
+
+def _window(line: str, skip: int) -> str:
+    if len(line) > _LINE_WIDTH and 0 < skip < len(line):
+        line = f"...{line[skip:]}"
+    return printable(line if len(line) <= _LINE_WIDTH else f"{line[:_LINE_WIDTH]}...")
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text[:20_000].lower()))

@@ -1,1 +1,0 @@
-"""Verdicts, fields, questions and answers. Needs only pydantic."""

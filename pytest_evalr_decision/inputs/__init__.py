@@ -1,0 +1,1 @@
+"""From what a test gives a judge to the text that the model reads."""

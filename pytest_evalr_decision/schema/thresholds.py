@@ -1,0 +1,57 @@
+"""The two thresholds of each field: where a yes begins, and how sure an answer has to be."""
+
+from collections.abc import Iterable, Mapping
+from typing import TypeAlias
+
+from ..common.errors import InvalidUse
+from ..common.text import listed, suggestion
+from .fields import VerdictField
+
+DEFAULT_BOOLEAN_THRESHOLD = 0.5
+"""pydantic-ai's threshold for a yes, when none is set."""
+
+DEFAULT_MIN_CONFIDENCE = 0.7
+"""The bar that an assertion applies to a field that has no other."""
+
+PerField: TypeAlias = float | Mapping[str, float | None]
+"""One number for every field, or a number by field name."""
+
+
+def takes_yes_threshold(field: VerdictField) -> bool:
+    return field.kind in ("yes_no", "options")
+
+
+def takes_bar(field: VerdictField) -> bool:
+    return field.kind not in ("number", "text", "other")
+
+
+def share(what: str, value: object, *, exclusive: bool = False) -> float:
+    """The value, once it is known to be a number from 0 to 1."""
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 1:
+        raise InvalidUse(f"{what} must be a number from 0 to 1, not {value!r}.")
+    if exclusive and value in (0, 1):
+        raise InvalidUse(f"{what} must be strictly between 0 and 1, not {value!r}.")
+    return float(value)
+
+
+def by_field(what: str, given: PerField | None, names: Iterable[str], *, exclusive: bool = False) -> dict[str, float]:
+    """A number or a mapping, as a checked number for each of the named fields that it covers."""
+    if given is None:
+        return {}
+    if not isinstance(given, Mapping):
+        return dict.fromkeys(names, share(what, given, exclusive=exclusive))
+    known = list(names)
+    for name in given:
+        if name not in known:
+            raise InvalidUse(f"{what} names `{name}`, but applies only to: {listed(known)}.{suggestion(name, known)}")
+    return {
+        name: share(f"{what} of `{name}`", given[name], exclusive=exclusive)
+        for name in known
+        if given.get(name) is not None
+    }
+
+
+def collapsed(numbers: Mapping[str, float], names: Iterable[str]) -> float | dict[str, float] | None:
+    """One number where every named field has the same, else the mapping."""
+    distinct = {numbers.get(name) for name in names}
+    return dict(numbers) if len(distinct) > 1 else next(iter(distinct), None)
