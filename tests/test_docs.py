@@ -56,14 +56,19 @@ def test_the_readme_shows_the_worse_bots_real_failure(project):
     shutil.copytree(ROOT / "examples", project.path / "examples")
     result = project.run("examples", env={"WORSE_BOT": "1"})
     (shown,) = blocks(ROOT / "README.md", "text")
-    assert (result.ret, "No recording" in result.text) == (1, False)
+    assert result.ret == 1
+    assert "No recording" not in result.text
     assert " ".join(shown.split()) in result.text
 
 
 def test_the_reference_names_everything():
     reference = (ROOT / "docs/reference.md").read_text("utf-8")
-    settings = re.findall(r'"(--evalr-[a-z-]+|evalr_[a-z_]+)"', Path(options.__file__).read_text())
-    assert [name for name in [*pytest_evalr_decision.__all__, *settings] if name not in reference] == []
+    code = re.findall(r"```text\n[^`]*```|`[^`\n]+`|^## \w+$", reference, re.MULTILINE)
+    # A name counts as a heading or as a whole word of code, but not as another function's keyword argument.
+    named = set(re.findall(r"--[\w-]+|\b\w+\b(?!=)", " ".join(code)))
+    settings = set(re.findall(r'"(--evalr-[a-z-]+|evalr_[a-z_]+)"', Path(options.__file__).read_text()))
+    assert {"--evalr-record", "evalr_timeout"} <= settings
+    assert {*pytest_evalr_decision.__all__, *settings} - named == set()
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")

@@ -31,7 +31,7 @@ def test_the_loop(project):
 
     missed = project.run()
     missed.assert_outcomes(failed=3)
-    assert "pytest --evalr-record" in missed.text
+    missed.stdout.fnmatch_lines(["*pytest --evalr-record*"])
     assert (missed.asked, project.files()) == (0, untouched)
 
     assert project.record().asked == 303
@@ -45,8 +45,8 @@ def test_the_loop(project):
         "cassettes/labels.quality-decision.yaml",
         "thresholds/labels.quality-decision.json",
     }
-    assert "held-out" in calibrated.text
-    assert 'model="typesafe:jev-1.13.0"' in calibrated.text
+    calibrated.stdout.fnmatch_lines(["*held-out*"])
+    calibrated.stdout.fnmatch_lines(['*model="typesafe:jev-1.13.0"*'])
 
     for options in ([], ["--calibrate"]):
         again = project.run(*options)

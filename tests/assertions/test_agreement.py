@@ -145,7 +145,8 @@ def test_the_run_wide_minimum(project, workers):
     assert project.run("--evalr-min-agreement=0.8", *workers).ret == 0
     failed = project.run("--evalr-min-agreement=0.999", *workers)
     failed.assert_outcomes(passed=2)
-    assert (failed.ret, failed.text.count("fails the agreement gate")) == (1, 1)
+    assert failed.ret == 1
+    assert failed.text.count("fails the agreement gate") == 1
 
 
 def test_the_run_wide_minimum_from_the_ini_file(project):
@@ -157,10 +158,12 @@ def test_the_run_wide_minimum_from_the_ini_file(project):
     assert project.run("--evalr-min-agreement=0.8").ret == 0
     assert project.run("--collect-only").ret == 0
     nothing = project.run("--evalr-min-agreement=0.8", "-k", "unrelated")
-    assert (nothing.ret, "Nothing to gate" in nothing.text) == (1, True)
+    assert nothing.ret == 1
+    nothing.stdout.fnmatch_lines(["*Nothing to gate*"])
     project.labels(labelled_rows(81))
     unrecorded = project.run("--evalr-min-agreement=0.8")
-    assert (unrecorded.ret, "1 of 81 rows not judged" in unrecorded.text) == (1, True)
+    assert unrecorded.ret == 1
+    unrecorded.stdout.fnmatch_lines(["*1 of 81 rows not judged*"])
 
 
 def test_labels_given_to_the_assertion_are_recorded_beside_them(project):
@@ -182,7 +185,7 @@ def test_a_baseline_catches_rows_that_became_wrong_or_unsure(project):
     """)
     rows = [{"id": f"r{n}", "request": "Hi", "reply": f"{n} polite={n % 2}", "polite": n % 2} for n in range(100)]
     project.labels(rows)
-    assert "no baseline" in project.record().text
+    project.record().stdout.fnmatch_lines(["*no baseline*"])
     project.run("--snapshot-update").assert_outcomes(passed=1)
 
     def after(broken, p):
@@ -191,12 +194,12 @@ def test_a_baseline_catches_rows_that_became_wrong_or_unsure(project):
 
     one = after({"r1"}, 0.01)
     one.assert_outcomes(passed=1)
-    assert "r1 (labels.csv:3)" in one.text
+    one.stdout.fnmatch_lines(["*r1 (labels.csv:3)*"])
     many = after({f"r{n}" for n in range(1, 17, 2)}, 0.6)
     many.assert_outcomes(failed=1)
-    assert "Worse than the baseline in polite: 8 of 100 rows broke" in many.text
+    many.stdout.fnmatch_lines(["*Worse than the baseline in polite: 8 of 100 rows broke*"])
 
     project.labels(rows[:60] + [row | {"id": f"new-{row['id']}"} for row in rows[60:]])
     project.run().assert_outcomes(passed=1)
     project.labels([row | {"id": f"new-{row['id']}"} for row in rows])
-    assert "shares no row" in project.run().text
+    project.run().stdout.fnmatch_lines(["*shares no row*"])

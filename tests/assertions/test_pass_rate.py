@@ -66,11 +66,12 @@ def test_with_a_baseline(project):
     stored = project.read("__snapshots__/test_app.ambr")
 
     missed = project.run("--snapshot-update", env={"BROKEN": "1"})
-    assert (missed.ret, "1 of 200 cases not judged" in missed.text) == (1, True)
+    assert missed.ret == 1
+    missed.stdout.fnmatch_lines(["*1 of 200 cases not judged*"])
     project.record(env={"BROKEN": "1"}).assert_outcomes(passed=1)
     worse = project.record(env={"BROKEN": "12"})
     worse.assert_outcomes(failed=1)
-    assert f"broken (12): {', '.join(sorted(f'case-{n}' for n in range(12)))}" in worse.text
+    worse.stdout.fnmatch_lines([f"*broken (12): {', '.join(sorted(f'case-{n}' for n in range(12)))}*"])
     project.record("--snapshot-update", env={"BROKEN": "30"}).assert_outcomes(failed=1)
     assert project.read("__snapshots__/test_app.ambr") == stored
 

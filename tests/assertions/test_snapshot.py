@@ -31,7 +31,7 @@ def test_the_diff_shows_the_field_that_moved(project, stored):
     moved.assert_outcomes(failed=1, passed=1)
     moved.stdout.fnmatch_lines(["E*polite: P(True) was 0.85, is now 0.96*tolerance 0.1*"])
     moved.stdout.no_fnmatch_line("E*resolved: *")
-    assert "polite: was True, is now False" in project.record(env={"REPLY": "polite=0.1"}).text
+    project.record(env={"REPLY": "polite=0.1"}).stdout.fnmatch_lines(["*polite: was True, is now False*"])
 
 
 def test_the_tolerance_can_be_set(project, stored):
@@ -46,7 +46,8 @@ def test_an_unsure_verdict_is_neither_stored_nor_matched(project, stored, update
     project.ini("evalr_min_confidence = 0.9")
     result = project.run(*update)
     result.assert_outcomes(failed=1, passed=1)
-    assert ("1 unsure of 2" in result.text, project.read(FILE)) == (True, stored)
+    result.stdout.fnmatch_lines(["*1 unsure of 2*"])
+    assert project.read(FILE) == stored
 
 
 @pytest.mark.parametrize("workers", [[], ["-n", "2"]], ids=["serial", "xdist"])
@@ -92,7 +93,8 @@ def test_a_newer_format_is_not_replaced(project, stored):
     project.edit(FILE, '"format": 1', '"format": 2')
     result = project.run("--snapshot-update")
     result.assert_outcomes(failed=2)
-    assert ("Upgrade" in result.text, project.read(FILE)) == (True, stored.replace('"format": 1', '"format": 2'))
+    result.stdout.fnmatch_lines(["*Upgrade*"])
+    assert project.read(FILE) == stored.replace('"format": 1', '"format": 2')
 
 
 def test_the_plain_snapshot_of_a_verdict_is_stable(project):

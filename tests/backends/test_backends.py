@@ -84,7 +84,7 @@ def test_records_and_replays_without_a_key(served, project):
     served.module(REVIEW)
     refused = served.record(key="wrong-key-0123")
     refused.assert_outcomes(failed=1)
-    assert "refused the API key" in refused.text
+    refused.stdout.fnmatch_lines(["*refused the API key*"])
 
     served.record().assert_outcomes(passed=1)
     assert KEY not in project.read("cassettes/test_app.yaml")

@@ -38,7 +38,7 @@ def test_it(decision_judge, model):
     project.run("--evalr-record", "-k", "model0", env={"AWAKE": "1"}).assert_outcomes(passed=1)
     partly = project.run()
     partly.assert_outcomes(passed=1, failed=2)
-    assert "the model changed from own:small (test_app.Kind) to own:small (test_app.Harsh)" in partly.text
+    partly.stdout.fnmatch_lines(["*the model changed from own:small (test_app.Kind) to own:small (test_app.Harsh)*"])
 
     project.run("--evalr-record", env={"AWAKE": "1"}).assert_outcomes(passed=3)
     project.run().assert_outcomes(passed=3)
@@ -48,5 +48,5 @@ def test_its_limits_hold(project):
     project.module(f"{MODELS}\ndef test_it(decision_judge): decision_judge(Quality, model=Narrow('small'))('Hello')")
     result = project.run("--evalr-record", env={"AWAKE": "1"})
     result.assert_outcomes(failed=1)
-    assert "small accepts at most 1 questions; got 2" in result.text
+    result.stdout.fnmatch_lines(["*small accepts at most 1 questions; got 2*"])
     assert not (project.path / "cassettes/test_app.yaml").exists()

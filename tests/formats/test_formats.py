@@ -13,4 +13,6 @@ def test_format_1_opens_whole(project):
     before = project.files()
     result = project.run("--evalr-prune")
     result.assert_outcomes(passed=6)
-    assert (result.ret, "have changed" in result.text, project.files()) == (0, False, before)
+    assert result.ret == 0
+    assert "have changed" not in result.text
+    assert project.files() == before

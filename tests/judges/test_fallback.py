@@ -170,7 +170,8 @@ def test_a_named_fallback_is_recorded_and_replayed(project, chat):
     """)
     for result in (project.record(env=chat.env, process=True), project.run()):
         result.assert_outcomes(passed=1, failed=1)
-        assert ("reason: It never mentions the refund." in result.text, chat.asked) == (True, 1)
+        result.stdout.fnmatch_lines(["*reason: It never mentions the refund.*"])
+        assert chat.asked == 1
 
 
 def test_gates_report_each_part_and_how_many_rows_need_recording(project):

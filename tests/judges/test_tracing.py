@@ -107,7 +107,9 @@ def test_under_pytest_a_span_names_the_test_and_the_replay(project):
         def test_traced(decision_judge):
             assert decision_judge(Quality)("Hello").trace_id
     """)
-    assert '"evalr.replayed": false' in project.record("-s", process=True).text
+    project.record("-s", process=True).stdout.fnmatch_lines(['*"evalr.replayed": false*'])
     replayed = project.run("-s", process=True)
     replayed.assert_outcomes(passed=1)
-    assert '"test.case.name": "test_app.py::test_traced", "evalr.replayed": true' in replayed.text
+    replayed.stdout.fnmatch_lines(
+        ['*"test.case.name": "test_app.py::test_traced",', '*"evalr.replayed": true*'], consecutive=True
+    )

@@ -112,5 +112,5 @@ def test_with_this_plugin_off_a_judge_still_works_unrecorded(project):
     project.module(f"{PLAIN}\ndef test_direct(): assert_verdict(DecisionEvaluator(Quality)('Hi'), polite=True)")
     result = project.online("-p", "no:evalr_decision")
     result.assert_outcomes(passed=1, errors=6)
-    assert "fixture 'decision_judge' not found" in result.text
+    result.stdout.fnmatch_lines(["*fixture 'decision_judge' not found*"])
     assert not (project.path / "cassettes").exists()

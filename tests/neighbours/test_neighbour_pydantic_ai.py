@@ -23,7 +23,7 @@ def test_with_model_requests_forbidden_replay_works_and_recording_says_why_not(p
     """)
     refused = project.record()
     refused.assert_outcomes(failed=1)
-    assert "ALLOW_MODEL_REQUESTS is False. Leave it True when recording" in refused.text
+    refused.stdout.fnmatch_lines(["*ALLOW_MODEL_REQUESTS is False. Leave it True when recording*"])
     assert refused.asked == 0
 
     project.record(env={"ALLOW": "1"}).assert_outcomes(passed=1)

@@ -28,7 +28,9 @@ def test_one(decision_judge):
 def test_misuse_is_refused_before_any_test(project, args, cause):
     project.module(ONE)
     result = project.run(*args.split())
-    assert (result.ret, cause in result.text, "collected" in result.text) == (4, True, False)
+    assert result.ret == 4
+    result.stderr.fnmatch_lines([f"*{cause}*"])
+    assert "collected" not in result.text
 
 
 def test_settings_in_toml(project):
@@ -37,7 +39,7 @@ def test_settings_in_toml(project):
         "pyproject.toml", "[tool.pytest]\nevalr_timeout = 5\nevalr_min_confidence = 0.99\nevalr_concurrency = 2"
     )
     project.module(ONE)
-    assert "bar 0.99" in project.record().text
+    project.record().stdout.fnmatch_lines(["*bar 0.99*"])
 
 
 def test_the_default_model(project):
@@ -83,7 +85,8 @@ def test_an_unrelated_suite_pays_nothing(project, workers):
     project.write("test_plain.py", "def test_sum():\n    assert 1 + 1 == 2")
     result, modules = imported(project, *workers)
     assert modules & (HEAVY | {"pydantic"}) == set()
-    assert ("= evalr =" in result.text, result.errlines) == (False, [])
+    assert "= evalr =" not in result.text
+    assert result.errlines == []
     assert project.files().keys() == {"pytest.ini", "test_plain.py", "conftest.py"}
 
 
@@ -121,7 +124,9 @@ def test_bad_input_gets_a_short_error_and_changes_nothing(project):
     result.stdout.fnmatch_lines(
         ["E*`why`*default*", "E*empty*", "E*33,334 tokens*30,000*", "E*absent.csv*", "E*3*perhaps*"]
     )
-    assert ("pytest_evalr_decision/" in result.text, result.asked, project.files()) == (False, 0, before)
+    assert "pytest_evalr_decision/" not in result.text
+    assert result.asked == 0
+    assert project.files() == before
 
 
 def test_progress_shows_through_the_capture(project):
@@ -132,5 +137,6 @@ def test_progress_shows_through_the_capture(project):
     result = project.record(process=True)
     lines = [line for line in result.errlines if line]
     assert 2 <= len(lines) <= 5
-    assert ("left" in lines[0], lines[-1]) == (True, "evalr: quality-decision: 60 of 60")
+    pytest.LineMatcher(lines[:1]).fnmatch_lines(["*left*"])
+    assert lines[-1] == "evalr: quality-decision: 60 of 60"
     assert "of 60" not in result.stdout.str()

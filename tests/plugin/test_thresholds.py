@@ -80,7 +80,8 @@ def test_a_changed_judge_fails_until_it_is_refitted(fitted, old, new, cause):
     fitted.edit("test_app.py", old, new)
     for result in (fitted.run(), fitted.record()):
         result.assert_outcomes(failed=2)
-        assert (cause in result.text, "--evalr-calibrate" in result.text) == (True, True)
+        result.stdout.fnmatch_lines([f"*{cause}*"])
+        result.stdout.fnmatch_lines(["*--evalr-calibrate*"])
     fitted.run("--evalr-calibrate").assert_outcomes(passed=2)
 
 
@@ -89,10 +90,12 @@ def test_a_new_version_behind_the_alias(fitted):
     fitted.edit("test_app.py", '"Hello"', '"Hello there"')
     fitted.labels(labelled_rows(121))
     fitted.record()
-    assert "fitted on typesafe:jev-1.13.0, and typesafe:jev-1.14.0 answered" in fitted.run().text
+    fitted.run().stdout.fnmatch_lines(["*fitted on typesafe:jev-1.13.0, and typesafe:jev-1.14.0 answered*"])
     before = fitted.files()
     mixed = fitted.run("--evalr-calibrate")
-    assert (mixed.ret, "more than one model version" in mixed.text, fitted.files()) == (1, True, before)
+    assert mixed.ret == 1
+    mixed.stdout.fnmatch_lines(["*more than one model version*"])
+    assert fitted.files() == before
     fitted.online("--evalr-rerecord", "--evalr-calibrate").assert_outcomes(passed=2)
 
 
@@ -106,7 +109,8 @@ def test_second(judge, decision_judge):
 """
     )
     result = fitted.record("-k", "second")
-    assert (result.ret, "StaleThresholds" in result.text) == (1, True)
+    assert result.ret == 1
+    result.stdout.fnmatch_lines(["*StaleThresholds*"])
 
 
 def test_stale_thresholds_replace_no_baseline(fitted):
@@ -121,14 +125,15 @@ def test_stale_thresholds_replace_no_baseline(fitted):
 
 def test_a_renamed_judge_is_told_of_its_old_thresholds(fitted):
     fitted.edit("test_app.py", "formatter=plain", "formatter=plain, name='renamed'")
-    assert f"renamed is not calibrated, but {FILE}" in fitted.run().text
+    fitted.run().stdout.fnmatch_lines([f"*renamed is not calibrated, but {FILE}*"])
 
 
 def test_a_wider_holdout_does_not_measure_the_rows_that_were_fitted_on(fitted):
     held_out = json.loads(fitted.read(FILE))["fitted_on"]["validation"]["size"]
     fitted.edit("test_app.py", "formatter=plain", "formatter=plain, calibration=ThresholdCalibration(holdout=0.9)")
     result = fitted.run()
-    assert (f"on {held_out} held-out rows" in result.text, "settings of" in result.text) == (True, True)
+    result.stdout.fnmatch_lines([f"*on {held_out} held-out rows*"])
+    result.stdout.fnmatch_lines(["*settings of*"])
 
 
 def test_the_gate_defaults_to_the_calibrations_target(project):
@@ -160,7 +165,8 @@ def test_changed_labels_are_only_a_note(fitted):
     assert "have changed" not in fitted.run().text
     fitted.labels(labelled_rows(119))
     result = fitted.run()
-    assert (result.ret, "labels of quality-decision have changed" in result.text) == (0, True)
+    assert result.ret == 0
+    result.stdout.fnmatch_lines(["*labels of quality-decision have changed*"])
 
 
 def test_an_unreachable_target_writes_nothing_and_fails(fitted):
@@ -169,7 +175,9 @@ def test_an_unreachable_target_writes_nothing_and_fails(fitted):
     )
     before = fitted.files()
     result = fitted.run("--evalr-calibrate")
-    assert (result.ret, "CalibrationError" in result.text, fitted.files()) == (1, True, before)
+    assert result.ret == 1
+    result.stdout.fnmatch_lines(["*CalibrationError*"])
+    assert fitted.files() == before
 
 
 def test_calibration_never_asks(fitted):
@@ -177,7 +185,7 @@ def test_calibration_never_asks(fitted):
     before = fitted.files()
     result = fitted.online("--evalr-calibrate")
     assert (result.ret, result.asked, fitted.files()) == (1, 0, before)
-    assert "5 of 125 labelled rows not judged" in result.text
+    result.stdout.fnmatch_lines(["*5 of 125 labelled rows not judged*"])
 
 
 @pytest.mark.parametrize(
@@ -192,7 +200,10 @@ def test_calibration_never_asks(fitted):
 def test_a_broken_file_is_named_and_kept(fitted, damage, cause):
     broken = fitted.write(FILE, damage(fitted.read(FILE))).read_text()
     result = fitted.run("--evalr-calibrate")
-    assert (result.ret, FILE in result.text, cause in result.text, fitted.read(FILE)) == (1, True, True, broken)
+    assert result.ret == 1
+    result.stdout.fnmatch_lines([f"*{FILE}*"])
+    result.stdout.fnmatch_lines([f"*{cause}*"])
+    assert fitted.read(FILE) == broken
 
 
 def test_xdist_fits_once_before_any_test_needs_it(fitted):
@@ -211,7 +222,8 @@ def test_xdist_fits_once_before_any_test_needs_it(fitted):
     )
     result = fitted.run("--evalr-calibrate", "-n", "3")
     result.assert_outcomes(passed=8)
-    assert (result.text.count("FIT"), fitted.read(FILE)) == (1, written)
+    assert result.text.count("FIT") == 1
+    assert fitted.read(FILE) == written
 
 
 def test_two_judges_cannot_share_a_file(fitted):
@@ -222,7 +234,7 @@ def test_other(decision_judge):
     decision_judge(Quality, inputs=Turn, labels="labels.csv", instructions="Be strict.")
 """
     )
-    assert "Give each its own name=" in fitted.run().text
+    fitted.run().stdout.fnmatch_lines(["*Give each its own name=*"])
 
 
 def test_a_dataset_with_other_column_names(project):

@@ -92,7 +92,8 @@ def test_a_broken_file_is_named_and_never_overwritten(recorded, damage, cause):
     before = recorded.files()
     for result in (recorded.run(), recorded.record("--evalr-prune")):
         result.assert_outcomes(failed=3)
-        assert (CASSETTE in result.text, cause in result.text) == (True, True)
+        result.stdout.fnmatch_lines([f"*{CASSETTE}*"])
+        result.stdout.fnmatch_lines([f"*{cause}*"])
         assert (result.asked, recorded.files()) == (0, before)
 
 
@@ -136,7 +137,7 @@ def test_the_way_out_of_a_conflict_asks_for_nothing(recorded):
     assert git(recorded.path, "merge", "other", check=False) == 1
 
     everything = {"TEXTS": ",".join(["one", "both", *ours, *theirs])}
-    assert "Delete the marker lines" in recorded.run("-x", env=everything).text
+    recorded.run("-x", env=everything).stdout.fnmatch_lines(["*Delete the marker lines*"])
     kept = [line for line in recorded.read(CASSETTE).split("\n") if not line.startswith(("<<<<", "====", ">>>>"))]
     recorded.write(CASSETTE, "\n".join(kept))
     recorded.run(env=everything).assert_outcomes(passed=52)

@@ -108,7 +108,9 @@ def test_a_full_disk_leaves_the_cassette_whole_and_keeps_the_answers(project, se
     with monkeypatch.context() as patch:
         patch.setattr(os, "fsync", full)
         failed = project.record()
-    assert (failed.ret, "No space left" in failed.text, project.read(CASSETTE)) == (1, True, before)
+    assert failed.ret == 1
+    failed.stdout.fnmatch_lines(["*No space left*"])
+    assert project.read(CASSETTE) == before
     assert (project.record().asked, project.files()) == (0, serial)
 
 
@@ -186,4 +188,6 @@ def test_gate(decision_judge):
     assert project.files() == serial
     replayed = project.run("--evalr-min-agreement=0.9999", *machines())
     replayed.assert_outcomes(passed=41)
-    assert (replayed.ret, replayed.asked, "agreement gate passed" in replayed.text) == (1, 0, True)
+    assert replayed.ret == 1
+    assert replayed.asked == 0
+    replayed.stdout.fnmatch_lines(["*agreement gate passed*"])

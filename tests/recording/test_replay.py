@@ -46,7 +46,8 @@ def test_a_miss_says_what_changed(recorded, old, new, shown):
     result = recorded.online()
     result.assert_outcomes(failed=1)
     result.stdout.fnmatch_lines([*shown, "E*Run `pytest --evalr-record`*"])
-    assert (result.asked, "pytest_evalr_decision/" in result.text) == (0, False)
+    assert result.asked == 0
+    assert "pytest_evalr_decision/" not in result.text
 
 
 def test_thresholds_and_names_are_not_in_the_key(recorded):
@@ -60,7 +61,8 @@ def test_many_misses_are_summed_up_once(project):
         "@pytest.mark.parametrize('n', range(30))\ndef test_n(decision_judge, n):\n    decision_judge(Quality)(str(n))"
     )
     summary = project.run("--tb=no", "-rN").text
-    assert (summary.count("--evalr-record"), "30 judgements missing" in summary) == (1, True)
+    assert summary.count("--evalr-record") == 1
+    assert "30 judgements missing" in summary
 
 
 def test_nothing_makes_a_miss_green(project):
@@ -92,7 +94,7 @@ def test_nothing_makes_a_miss_green(project):
 
 def test_moving_a_test_to_a_sibling_module_asks_for_nothing(recorded):
     (recorded.path / "test_app.py").rename(recorded.path / "test_moved.py")
-    assert "came from cassettes/test_app.yaml" in recorded.run().text
+    recorded.run().stdout.fnmatch_lines(["*came from cassettes/test_app.yaml*"])
     result = recorded.record()
     assert (result.ret, result.asked, recorded.read("cassettes/test_moved.yaml")) == (0, 0, recorded.read(CASSETTE))
 
