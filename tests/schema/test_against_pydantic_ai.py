@@ -1,107 +1,31 @@
 """Our questions, verdicts and conversations, held to what a real pydantic-ai `Agent` makes of the same things."""
 
 import asyncio
-import enum
 import json
 import math
 import random
-from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Literal
 
+import pydantic
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import BaseModel, Field, create_model
-from pydantic_ai import Agent, BoolCriteria, Choice, Choices, Rubric, UseAsRubric, UseEnumMemberDocstrings
+from pydantic_ai import Agent
 from pydantic_ai import messages as m
 from pydantic_ai.direct import model_request
 from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.tools import ToolDefinition
+from support.field_types import LEAVES, Pair
 from support.scripted import Scripted
 from support.standin import spread
-from typing_extensions import TypedDict
 
 from pytest_evalr_decision import DecisionEvaluator, InvalidInput
 from pytest_evalr_decision.inputs.conversation import conversation_of, load_conversation
 from pytest_evalr_decision.schema.questions import describe_questions
 
-
-class Area(UseEnumMemberDocstrings, enum.StrEnum):
-    """Who owns it."""
-
-    billing = "billing"
-    """Money."""
-    bug = "bug"
-    """Something is broken."""
-    none = "none"
-
-
-class Plain(enum.Enum):
-    """A plain enum."""
-
-    low = "low"
-    high = "high"
-
-
-class Refunded(UseEnumMemberDocstrings, enum.Enum):
-    yes = True
-    """Money went back."""
-    no = False
-    """It did not."""
-
-
-class Impact(UseAsRubric, enum.IntEnum):
-    small = 1
-    """An annoyance."""
-    large = 2
-    """Work has stopped."""
-
-
-@dataclass
-class Pair:
-    """Two things."""
-
-    left: bool
-    right: Literal["a", "b"]
-
-
-class Keys(TypedDict):
-    flag: bool
-
-
-LEAVES = [
-    (bool, ...),
-    (bool, True),
-    (Literal[True, False], ...),
-    (Annotated[bool, BoolCriteria(true="It is.", false="It is not.")], ...),
-    (Refunded, ...),
-    (Literal["c", "a", "b"], ...),
-    (Literal[404, 200], ...),
-    (Literal["1", 1], ...),
-    (Literal["x", "y"] | None, ...),
-    (Literal["x", "y"] | None, None),
-    (Literal["x", "y"] | None, "y"),
-    (Plain, ...),
-    (Plain | None, Plain.low),
-    (Plain | Annotated[None, Field(description="Neither.")], ...),
-    (Area, ...),
-    (Area | None, None),
-    (Annotated[str, Choices({"pay": "Charges.", "id": "Signing in."}, description="Which team?")], ...),
-    (Choices(["up", "down"], description="Which way?") | None, ...),
-    (Choices({"one": Choice("The first.", value=1.5), "two": Choice(value=2.5)}), ...),
-    (Rubric(["Bad.", "Fair.", "Good."]), ...),
-    (Rubric({1: "One.", 2: "Two.", 3: "Three.", 4: "Four."}), ...),
-    (Impact, ...),
-    (Annotated[float, Field(ge=0, le=1)], ...),
-    (Annotated[float, Field(ge=0, le=100)], 0.0),
-    (list[Literal["p", "q", "r"]], ...),
-    (list[Plain], ...),
-    (set[Area], ...),
-    (dict[Literal["p", "q"], bool], ...),
-    (dict[Plain, bool], ...),
-    (Pair, ...),
-    (Keys, ...),
-]
+# Before 2.13, pydantic does not give an agent the docstring of a plain dataclass. A judge always sends it.
+AGENT_LEAVES = [leaf for leaf in LEAVES if leaf[0] is not Pair or not pydantic.VERSION.startswith("2.12.")]
 WORDS = st.none() | st.sampled_from(["Is it so?", "Which one?", "Two\n\nlines."])
 
 
@@ -112,7 +36,7 @@ def verdict_types(draw, depth=2):
         if depth and draw(st.integers(0, 3)) == 0:
             annotation, default = draw(verdict_types(depth - 1)), ...
         else:
-            annotation, default = draw(st.sampled_from(LEAVES))
+            annotation, default = draw(st.sampled_from(AGENT_LEAVES))
         fields[f"field{index}"] = (annotation, Field(default, description=draw(WORDS)))
     return create_model(f"Level{depth}x{draw(st.integers(0, 10**9))}", __doc__=draw(WORDS), **fields)
 
