@@ -51,6 +51,7 @@ class JudgementRecord(TypedDict):
     kind: Literal["judgement"]
     test: NotRequired[str]
     judge: str
+    version: NotRequired[str]
     key: str
     """Stands for the questions and the input. A judgement that is used twice is logged twice."""
     source: Literal["replayed", "recorded", "live", "missing", "failed"]
@@ -65,6 +66,8 @@ class JudgementRecord(TypedDict):
     """The input is a row of the judge's labels."""
     text: NotRequired[str]
     """This and `answers` are present only when a report file or a label queue was asked for."""
+    sections: NotRequired[list[list[Any]]]
+    """`[name, start, end]`: each input field's value in `text`. Plain text and conversations have none."""
     answers: NotRequired[list[Answer]]
     input: NotRequired[Any]
     """For the label queue: an object of the `inputs=` fields, text, or a conversation."""

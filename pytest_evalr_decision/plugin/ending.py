@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import gc
-from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import pytest
@@ -12,17 +10,18 @@ from ..cassettes.prune import unused_recordings
 from ..common.errors import EvalrError
 from ..common.files import shown_path
 from ..common.text import counted, listed
-from ..report.run import Run
+from ..report.summing_up import run_result
 from ..report.terminal import summary_lines
 from .evidence import collected_tests, evidence_of
 from .state import SETTINGS
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Mapping
+    from collections.abc import Mapping
     from pathlib import Path
 
     from ..cassettes.store import Store
     from ..common.records import Record
+    from ..report.result import RunResult
     from .options import Settings
 
 Line = tuple[str, dict[str, bool]]
@@ -69,18 +68,18 @@ def end_run(
 
     counts = {shown_path(path): len(ids) for path, ids in unused.items()}
     pruned = settings.prune and not errors
-    run = Run(
+    result = run_result(
         records,
         exit_status=session.exitstatus,
         partial=partial,
         unused={} if pruned else counts,
         pruned=counts if pruned else {},
     )
-    with _without_cycle_collection():
-        written = _write_files(session, settings, run, records)
+    written = _write_files(session, settings, result, records)
     if not config.pluginmanager.has_plugin("terminalreporter"):
         return []
-    return summary_lines(run, verbosity=config.get_verbosity(), width=config.get_terminal_writer().fullwidth) + written
+    width = config.get_terminal_writer().fullwidth
+    return summary_lines(result, verbosity=config.get_verbosity(), width=width) + written
 
 
 def _why_partial(session: pytest.Session, *, lost_worker: bool) -> str | None:
@@ -97,19 +96,7 @@ def _fail(session: pytest.Session) -> None:
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 
-@contextmanager
-def _without_cycle_collection() -> Iterator[None]:
-    """A report makes very many small objects and no garbage, and each collection would scan the whole session."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
-
-
-def _write_files(session: pytest.Session, settings: Settings, run: Run, records: list[Record]) -> list[Line]:
+def _write_files(session: pytest.Session, settings: Settings, result: RunResult, records: list[Record]) -> list[Line]:
     lines: list[Line] = []
     for path in [*settings.reports, *filter(None, [settings.label_queue])]:
         try:
@@ -121,7 +108,7 @@ def _write_files(session: pytest.Session, settings: Settings, run: Run, records:
             else:
                 from ..report.files import write_report
 
-                write_report(path, run)
+                write_report(path, result)
                 lines.append((f"Report: {shown_path(path)}", {}))
         except (EvalrError, OSError) as error:
             lines.append((f"Could not write {shown_path(path)}: {error}", {"red": True}))

@@ -1,36 +1,38 @@
-"""Report files, chosen by their extension."""
+"""Report files, chosen by their extension.
 
-from __future__ import annotations
+Each format's module is imported when it is needed, so that a run with no report file loads none of them.
+"""
 
-import gc
 from importlib import import_module
-from typing import TYPE_CHECKING
+from pathlib import Path
 
-from ..common.files import replace_file
+from ..common.errors import BrokenFile
+from ..common.files import replace_file, shown_path
+from ..common.text import printable
+from .result import RunResult
 
-if TYPE_CHECKING:
-    from pathlib import Path
+_MODULES = {".html": ".html_report", ".md": ".markdown_report", ".json": ".json_report"}
 
-    from .run import Run
-
-# Imported on use: this module is loaded to check the options, and the page needs Jinja.
-_WRITERS = {".html": "page", ".md": "markdown", ".json": "document"}
-
-REPORT_SUFFIXES = tuple(_WRITERS)
+REPORT_SUFFIXES = tuple(_MODULES)
 
 
-def write_report(path: Path, run: Run) -> None:
+def write_report(path: Path, result: RunResult) -> None:
     """Write the report that the path's extension names, making its folder if need be."""
-    writer = _WRITERS.get(path.suffix.lower())
-    if writer is None:
+    if path.suffix.lower() not in _MODULES:
         raise ValueError(f"The name of a report must end in one of {', '.join(REPORT_SUFFIXES)}: {path}")
-    # A report makes many small lists and keeps them, so the collector would only walk the test session's heap again
-    # and again. On a long run that is a third of the time.
-    collecting = gc.isenabled()
-    gc.disable()
+    replace_file(path, import_module(_MODULES[path.suffix.lower()], __package__).render(result).encode())
+
+
+def load_report(path: Path) -> RunResult:
+    """The result that a JSON report holds.
+
+    Raises:
+        BrokenFile: The file cannot be read, is damaged or of a newer format, or is no report.
+    """
+    name = shown_path(path)
     try:
-        text: str = import_module(f"{__package__}.{writer}").render(run)
-    finally:
-        if collecting:
-            gc.enable()
-    replace_file(path, text.encode())
+        data = path.read_bytes()
+    except OSError as error:
+        raise BrokenFile(printable(f"The report {name} cannot be read: {error.strerror}. Check the path.")) from None
+    result: RunResult = import_module(_MODULES[".json"], __package__).parse(data, name)
+    return result

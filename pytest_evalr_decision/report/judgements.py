@@ -3,177 +3,153 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, TypedDict
-from weakref import WeakKeyDictionary
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .run import is_close, margin
+from .checks import is_close, margin
+from .result import STATUSES, Call, Judgement, Section
 
 if TYPE_CHECKING:
-    from ..common.records import Answer, CheckRecord, JudgementRecord
-    from .run import JudgeSummary, Run
-
-STATUSES = {
-    "wrong": "The answer is not what the test expects.",
-    "failed": "The model was asked and gave no usable answer.",
-    "missing": "There is no recording.",
-    "unsure": "The answer is under its bar.",
-    "disagrees": "A labelled row: the judge is sure, and the label differs.",
-    "abstains": "A labelled row: the answer is under its bar.",
-    "close": "Passed, but close to the bar.",
-    "passed": "The answer is what the test expects.",
-    "agrees": "A labelled row: the judge is sure, and the label is the same.",
-    "unchecked": "Not held against an expected value or a label.",
-}
-"""What can be said of a judgement, worst first."""
+    from ..common.records import CheckRecord, GateRecord, JudgementRecord
 
 _RANKS = {status: rank for rank, status in enumerate(STATUSES)}
 _AGAINST_LABEL = {"wrong": "disagrees", "unsure": "abstains", "passed": "agrees"}
 
 
-class Call(TypedDict):
-    """What one model said, or why it said nothing."""
+class JoinedJudgements(Sequence[Judgement]):
+    """A run's distinct judgements, worst first. They are joined when first read, which the terminal never does."""
 
-    source: str
-    model: str | None
-    fallback: bool
-    cost: float | None
-    cause: str | None
-    answers: list[Answer]
+    def __init__(self, records: list[JudgementRecord], checks: list[CheckRecord], gates: list[GateRecord]) -> None:
+        self._records, self._checks, self._gates = records, checks, gates
+
+    @cached_property
+    def _joined(self) -> list[Judgement]:
+        records: defaultdict[tuple[str, str], list[JudgementRecord]] = defaultdict(list)
+        checks: defaultdict[tuple[str, str], list[CheckRecord]] = defaultdict(list)
+        for record in self._records:
+            records[record["judge"], record["key"]].append(record)
+        gate_tests = {(gate["judge"], gate.get("test")) for gate in self._gates if gate["gate"] == "agreement"}
+        for check in self._checks:
+            if check["by"] == "label" and (check["judge"], check.get("test")) not in gate_tests:
+                # The run's own gate is measured in whichever test first needs the judge: no fact about the row.
+                check = check.copy()
+                check.pop("test", None)
+            checks[check["judge"], check["key"]].append(check)
+        graded = [_judgement(*name, records[name], checks[name]) for name in records.keys() | checks.keys()]
+        return [judgement for _, judgement in sorted(graded)]
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._joined[index]
+
+    def __iter__(self) -> Iterator[Judgement]:
+        return iter(self._joined)
+
+    def __len__(self) -> int:
+        return len(self._joined)
+
+    def __eq__(self, other: object) -> bool:
+        return self._joined == other
 
 
-class Judgement(TypedDict):
-    judge: str
-    key: str
+class _Grade(NamedTuple):
+    """Sorts the worst first."""
+
+    rank: int
+    severity: float
+    """Lower is worse, among those of one status."""
     status: str
-    labelled: bool
-    tests: list[str]
-    text: str | None
-    calls: list[Call]
-    checks: list[CheckRecord]
-    """Worst first."""
 
 
-_joined: WeakKeyDictionary[Run, list[Judgement]] = WeakKeyDictionary()
+def _grade(status: str, severity: float) -> _Grade:
+    return _Grade(_RANKS[status], severity, status)
 
 
-def judgements(run: Run) -> list[Judgement]:
-    """The run's distinct judgements, worst first. They are joined once for all of a run's reports."""
-    if run not in _joined:
-        ranked = [pair for judge in run.judges for pair in _of_judge(judge)]
-        ranked.sort(key=lambda pair: pair[0])
-        _joined[run] = [judgement for _, judgement in ranked]
-    return _joined[run]
-
-
-def _of_judge(judge: JudgeSummary) -> list[tuple[tuple[int, float, str, str], Judgement]]:
-    by_key: dict[str, tuple[list[JudgementRecord], list[CheckRecord]]] = {}
-    for record in judge.judgements:
-        by_key.setdefault(record["key"], ([], []))[0].append(record)
-    gate_tests = {gate.get("test") for gate in judge.gates if gate["gate"] == "agreement"}
-    for check in judge.checks:
-        if check["by"] == "label" and check.get("test") not in gate_tests:
-            # The run's own gate is measured in whichever test first needs the judge, which is no fact about the row.
-            check = check.copy()
-            check.pop("test", None)
-        by_key.setdefault(check["key"], ([], []))[1].append(check)
-
-    ranked = []
-    for key, (records, checks) in by_key.items():
-        if len(records) > 1:
-            records.sort(key=_record_order)
-        if len(checks) > 1:
-            checks = _distinct_checks(checks)
-        calls = _calls(records)
-        status, severity = _grade(checks[0]) if checks else ("unchecked", _least_confidence(calls))
-        for call in calls:
-            if _RANKS.get(call["source"], len(_RANKS)) < _RANKS[status]:
-                status, severity = call["source"], 0.0
-
-        # Which test first asks for a labelled row depends on how tests fall to workers, so only checks name its tests.
-        tests = {check["test"] for check in checks if "test" in check}
-        labelled, text = False, None
-        for record in records:
-            if record.get("labelled"):
-                labelled = True
-            elif "test" in record:
-                tests.add(record["test"])
-            if text is None:
-                text = record.get("text")
-        judgement: Judgement = {
-            "judge": judge.name,
-            "key": key,
-            "status": status,
-            "labelled": labelled,
-            "tests": sorted(tests),
-            "text": text,
-            "calls": calls,
-            "checks": checks,
-        }
-        ranked.append(((_RANKS[status], severity, judge.name, key), judgement))
-    return ranked
-
-
-def _record_order(record: JudgementRecord) -> tuple[object, ...]:
-    answers = [(answer["bar"] or 0, answer["confidence"] or 0) for answer in record.get("answers", ())]
-    source, model = record["source"], record.get("model") or ""
-    return record.get("fallback", False), source == "replayed", source, model, record.get("cause", ""), answers
+def _judgement(
+    judge: str, key: str, records: list[JudgementRecord], checks: list[CheckRecord]
+) -> tuple[_Grade, Judgement]:
+    calls = _calls(records)
+    checks = _distinct_checks(checks) if len(checks) > 1 else checks
+    grade = min(
+        [
+            _check_grade(checks[0]) if checks else _grade("unchecked", _least_confidence(calls)),
+            *(_grade(call.source, 0.0) for call in calls if call.source in STATUSES),
+        ]
+    )
+    # Which test first asks for a labelled row depends on how tests fall to workers, so only checks name its tests.
+    tests = {check["test"] for check in checks if "test" in check}
+    tests |= {record["test"] for record in records if "test" in record and not record.get("labelled")}
+    # Plain text and an input with fields may render alike, and then they are one judgement.
+    texts = [(record["text"], record.get("sections", [])) for record in records if "text" in record]
+    text, sections = max(texts) if texts else (None, [])
+    return grade, Judgement(
+        judge=judge,
+        key=key,
+        status=grade.status,
+        labelled=any(record.get("labelled") for record in records),
+        tests=sorted(tests),
+        text=text,
+        sections=[Section(*section) for section in sections],
+        calls=calls,
+        checks=checks,
+    )
 
 
 def _calls(records: list[JudgementRecord]) -> list[Call]:
     """The records that say different things. Replays come last, so an answer keeps the source that paid for it."""
     calls: list[Call] = []
-    for record in records:
-        new: Call = {
-            "source": record["source"],
-            "model": record.get("model"),
-            "fallback": record.get("fallback", False),
-            "cost": record.get("cost"),
-            "cause": record.get("cause"),
-            "answers": record.get("answers", []),
-        }
-        for call in calls:
-            if _content(call) == _content(new):
-                if new["cost"] is not None:
-                    call["cost"] = (call["cost"] or 0) + new["cost"]
+    for record in sorted(records, key=_record_order) if len(records) > 1 else records:
+        new = Call(
+            source=record["source"],
+            version=record.get("version"),
+            model=record.get("model"),
+            fallback=record.get("fallback", False),
+            cost=record.get("cost"),
+            cause=record.get("cause"),
+            answers=record.get("answers", []),
+        )
+        for at, call in enumerate(calls):
+            if new._replace(source=call.source, cost=call.cost) == call:
+                if new.cost is not None:
+                    calls[at] = call._replace(cost=(call.cost or 0) + new.cost)
                 break
         else:
             calls.append(new)
     return calls
 
 
-def _content(call: Call) -> tuple[object, ...]:
-    return call["fallback"], call["model"], call["cause"], call["answers"]
+def _record_order(record: JudgementRecord) -> tuple[object, ...]:
+    answers = [(answer["bar"] or 0, answer["confidence"] or 0) for answer in record.get("answers", ())]
+    source, model = record["source"], record.get("model") or ""
+    cause, version = record.get("cause", ""), record.get("version", "")
+    return record.get("fallback", False), source == "replayed", source, model, cause, answers, version
 
 
 def _distinct_checks(checks: list[CheckRecord]) -> list[CheckRecord]:
-    by_place: dict[tuple[str, str], list[CheckRecord]] = {}
-    for check in checks:
-        alike = by_place.setdefault((check.get("test", ""), check.get("case", "")), [])
-        if check not in alike:
-            alike.append(check)
-    distinct = []
-    for _, alike in sorted(by_place.items()):
-        distinct += sorted(alike, key=repr) if len(alike) > 1 else alike
+    """Worst first, and then by test and case."""
+    distinct = {(check.get("test", ""), check.get("case", ""), repr(check)): check for check in checks}
     # The run's own gate adds nothing to a row that a test's gate checked in the same way.
-    of_tests = [
-        (check.get("case"), check["fields"]) for check in distinct if check["by"] == "label" and "test" in check
-    ]
-    distinct = [check for check in distinct if "test" in check or (check.get("case"), check["fields"]) not in of_tests]
-    return sorted(distinct, key=lambda check: (_RANKS[(grade := _grade(check))[0]], grade[1]))
+    of_tests = [(check.get("case"), check["fields"]) for check in checks if check["by"] == "label" and "test" in check]
+    kept = (
+        check
+        for _, check in sorted(distinct.items())
+        if "test" in check or check["by"] != "label" or (check.get("case"), check["fields"]) not in of_tests
+    )
+    return sorted(kept, key=_check_grade)
 
 
-def _grade(check: CheckRecord) -> tuple[str, float]:
-    """The check's status, and a number that is lower the worse it is among those of that status."""
+def _check_grade(check: CheckRecord) -> _Grade:
     outcome, fields = check["outcome"], check["fields"]
     status = _AGAINST_LABEL[outcome] if check["by"] == "label" else outcome
     if outcome != "wrong":
         if status == "passed" and any(map(is_close, fields)):
             status = "close"
-        return status, min(map(margin, fields), default=math.inf)
+        return _grade(status, min(map(margin, fields), default=math.inf))
     chances = [f["probability"] for f in fields if f["outcome"] == "wrong" and f["probability"] is not None]
     # A labelled row's probability is of the judge's own answer; any other is of the expected one.
-    return status, -max(chances, default=0.0) if status == "disagrees" else min(chances, default=1.0)
+    return _grade(status, -max(chances, default=0.0) if status == "disagrees" else min(chances, default=1.0))
 
 
 def _least_confidence(calls: list[Call]) -> float:
-    return min((a["confidence"] for call in calls for a in call["answers"] if a["confidence"] is not None), default=1.0)
+    return min((a["confidence"] for call in calls for a in call.answers if a["confidence"] is not None), default=1.0)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..common.records import FieldResult
-from . import series
+from . import plot_data
 from .wording import percent
 
 Plot = dict[str, Any]
@@ -49,10 +49,10 @@ def _floor(lowest: float) -> float:
 
 def trade_off(field: FieldResult) -> Plot | None:
     """Agreement against coverage as the bar comes down."""
-    metrics, rows = field["metrics"], field.get("rows", [])
-    if all(row[2] is None for row in rows):
+    metrics, rows = field["metrics"], plot_data.rows_of(field)
+    if all(row.confidence is None for row in rows):
         return None
-    cuts = series.cuts(rows, max(metrics["n"], len(rows)))
+    cuts = plot_data.cuts(rows, max(metrics["n"], len(rows)))
     # The first few rows swing widely, and would set the scale for all the rest.
     settled = [cut.agreement for cut in cuts if cut.coverage >= 0.05] or [cuts[-1].agreement]
     agreement = metrics["agreement"]
@@ -71,7 +71,7 @@ def trade_off(field: FieldResult) -> Plot | None:
 
 def reliability(field: FieldResult) -> Plot | None:
     """How often the judge is right against how sure it says it is."""
-    bins = series.reliability(field.get("rows", []))
+    bins = plot_data.reliability(plot_data.rows_of(field))
     if not bins:
         return None
     x, y = Axis(_LEFT, _RIGHT, label=_plain), Axis(_BOTTOM, _TOP)
@@ -82,11 +82,11 @@ def reliability(field: FieldResult) -> Plot | None:
 
 def yes_spread(field: FieldResult, yes_threshold: float | None) -> Plot | None:
     """The probability of yes: rows labelled yes above the line, the others below it."""
-    rows = [row for row in field.get("rows", []) if row[3] is not None]
+    rows = [(row.label, yes) for row in plot_data.rows_of(field) if (yes := row.probability_of_yes) is not None]
     if not rows:
         return None
-    sides = [series.histogram(row[3] for row in rows if bool(row[0]) is label) for label in (True, False)]
-    most = _even(max(map(max, sides)))
+    above, below = (plot_data.histogram(yes for label, yes in rows if bool(label) is side) for side in (True, False))
+    most = _even(max(above + below))
     x = Axis(_LEFT, _RIGHT, label=_plain)
     y = Axis(_BOTTOM, _TOP, -most, most, label=lambda value: _plain(abs(value)))
     bar, band = field["bar"], None
@@ -96,9 +96,9 @@ def yes_spread(field: FieldResult, yes_threshold: float | None) -> Plot | None:
     return {
         "x": x,
         "y": y,
-        "yes": _bars(sides[0], x, y, 1),
-        "no": _bars(sides[1], x, y, -1),
-        "totals": [sum(side) for side in sides],
+        "yes": _bars(above, x, y, 1),
+        "no": _bars(below, x, y, -1),
+        "totals": [sum(above), sum(below)],
         "band": band if band and band[0] < band[1] else None,
         "threshold": None if yes_threshold is None else x(yes_threshold),
     }
@@ -106,15 +106,15 @@ def yes_spread(field: FieldResult, yes_threshold: float | None) -> Plot | None:
 
 def confidence_spread(confidences: Sequence[float]) -> Plot:
     """A histogram of confidence, for a field that has no labels."""
-    counts = series.histogram(confidences)
+    counts = plot_data.histogram(confidences)
     x, y = Axis(_LEFT, _RIGHT, label=_plain), Axis(_BOTTOM, _TOP, 0, _even(max(counts)), steps=2, label=_plain)
     return {"x": x, "y": y, "bars": _bars(counts, x, y, 1), "total": len(confidences)}
 
 
 def strips(field: FieldResult) -> list[Plot]:
     """For each label, marks at `(confidence, size, agrees)` for its rows."""
-    groups = series.by_label(field.get("rows", []))
-    tallies = [Counter((round(confidence * _STRIP_BINS), right) for confidence, right in pairs) for _, pairs in groups]
+    groups = plot_data.by_label(plot_data.rows_of(field))
+    tallies = [Counter((not right, round(level * _STRIP_BINS)) for level, right in pairs) for _, pairs in groups]
     most = max((count for tally in tallies for count in tally.values()), default=1)
     return [
         {
@@ -122,8 +122,8 @@ def strips(field: FieldResult) -> list[Plot]:
             "rows": len(pairs),
             "right": sum(right for _, right in pairs),
             "marks": [
-                (step / _STRIP_BINS, _radius(count, max(most, 4), 1.8, 6), right)
-                for (step, right), count in sorted(tally.items(), key=lambda item: (not item[0][1], item))
+                (step / _STRIP_BINS, _radius(count, max(most, 4), 1.8, 6), not differs)
+                for (differs, step), count in sorted(tally.items())
             ],
         }
         for (label, pairs), tally in zip(groups, tallies, strict=True)
@@ -132,7 +132,8 @@ def strips(field: FieldResult) -> list[Plot]:
 
 def scatter(field: FieldResult) -> Plot | None:
     """A number's answers against its labels."""
-    pairs = [row[:2] for row in field.get("rows", []) if all(isinstance(value, int | float) for value in row[:2])]
+    pairs = [(row.label, row.answer) for row in plot_data.rows_of(field)]
+    pairs = [pair for pair in pairs if all(isinstance(value, int | float) for value in pair)]
     if not pairs:
         return None
     low, high = math.floor(min(map(min, pairs))), math.ceil(max(map(max, pairs)))

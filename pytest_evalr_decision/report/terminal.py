@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import re
+import textwrap
 from typing import TYPE_CHECKING, TypeVar
 
 from ..common.text import counted, excerpt, listed, printable
 from . import wording
-from .run import margin, place
+from .checks import location
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Iterator, Mapping, Sequence
 
     from ..common.records import CalibrationRecord, GateRecord
-    from .run import JudgeSummary, Run
+    from .result import JudgeResult, RunResult
 
 _T = TypeVar("_T")
 
@@ -22,20 +23,19 @@ _UNBROKEN = (
     r"`[^`]+`|\b(?:pytest|pip install)(?: +[-'\"]\S+)+"
     r"|\(needs [^)]+\)|\bcost \S+|\bcoverage \S+ -> \S+|(?<!\S)\d[\d,]* [a-z]+"
 )
-_MARKUP: dict[str | None, dict[str, bool]] = {None: {}} | {style: {style: True} for style in ("red", "yellow", "green")}
 
 
-def summary_lines(run: Run, *, verbosity: int, width: int) -> list[tuple[str, dict[str, bool]]]:
+def summary_lines(result: RunResult, *, verbosity: int, width: int) -> list[tuple[str, dict[str, bool]]]:
     """The lines of the summary, each with its markup for pytest's terminal writer. Empty if there is nothing to say."""
     summary = _Summary(verbosity, width)
-    for judge in run.judges:
+    for judge in result.judges:
         summary.judge(judge)
-    summary.messages(run)
-    summary.recordings(run)
+    summary.messages(result)
+    summary.recordings(result)
     if verbosity >= 0:
-        summary.close_passes(run)
-    if run.partial and summary.lines:
-        summary.add(f"Partial run: {run.partial}", style="yellow")
+        summary.close_passes(result)
+    if result.partial and summary.lines:
+        summary.add(f"Partial run: {result.partial}", style="yellow")
     return summary.lines
 
 
@@ -50,7 +50,7 @@ class _Summary:
     def add(self, text: str, depth: int = 0, style: str | None = None) -> None:
         """Add one line, wrapped."""
         line = "  " * depth + printable(text).replace("\n", r"\n")
-        self.lines.extend((piece, dict(_MARKUP[style])) for piece in _wrapped(line, self.width))
+        self.lines.extend((piece, {style: True} if style else {}) for piece in _wrapped(line, self.width))
 
     def block(self, text: str, depth: int = 0, style: str | None = None) -> None:
         """Add text that has lines of its own."""
@@ -64,12 +64,13 @@ class _Summary:
             hint = "-vv lists more" if self.verbose else "-v lists more"
             self.add(f"and {len(items) - self.most:,} more" + (f" ({hint})" if self.most < 1000 else ""), depth)
 
-    def judge(self, judge: JudgeSummary) -> None:
+    def judge(self, judge: JudgeResult) -> None:
         figures = [wording.sources(judge), wording.outcomes(judge) if any(judge.outcomes.values()) else ""]
         models = wording.models(judge)
         name = f"{judge.name} ({models})" if models else judge.name
         doubtful = judge.outcomes["wrong"] or judge.outcomes["unsure"]
-        style = "red" if judge.failed else "yellow" if doubtful else "green"
+        failed = judge.not_judged or not all(gate["passed"] for gate in judge.gates)
+        style = "red" if failed else "yellow" if doubtful else "green"
         self.add(f"{name}: {'; '.join(filter(None, figures))}; cost {wording.cost(judge)}", style=style)
 
         for calibration in judge.calibrations:
@@ -93,8 +94,8 @@ class _Summary:
             self.add(line, 2)
 
     def gate(self, gate: GateRecord) -> None:
-        result, style = ("passed", None) if gate["passed"] else ("FAILED", "red")
-        self.add(f"{gate['gate']} gate {result} on {wording.gate_rows(gate)}: {wording.gate_place(gate)}", 1, style)
+        word, style = ("passed", None) if gate["passed"] else ("FAILED", "red")
+        self.add(f"{gate['gate']} gate {word} on {wording.gate_rows(gate)}: {wording.gate_location(gate)}", 1, style)
 
         by_field: dict[str | None, list[str]] = {}
         failing = {condition["field"] for condition in gate["conditions"] if not condition["passed"]}
@@ -123,7 +124,7 @@ class _Summary:
         if gate["message"] and (gate["passed"] or gate["gate"] == "minimum agreement"):
             self.block(gate["message"], 2)
 
-    def moved(self, judge: JudgeSummary) -> None:
+    def moved(self, judge: JudgeResult) -> None:
         for before, now in judge.new_models:
             self.add(f"new model version: {before} -> {now}", 1, "yellow")
         if self.quiet and not judge.flipped:
@@ -133,41 +134,38 @@ class _Summary:
             for moved in self.first(records, 2):
                 self.add(f'{name} {wording.move_phrase(moved)}: "{excerpt(moved["excerpt"])}"', 2)
 
-    def messages(self, run: Run) -> None:
-        for source, cause, count in run.causes:
+    def messages(self, result: RunResult) -> None:
+        for source, cause, count in result.causes:
             self.add(f"{wording.cause_phrase(source, count)}: {cause}", style="red")
-        for text, fails_run in run.notes:
+        for text, fails_run in result.notes:
             if fails_run:
                 self.block(f"FAILED: {text}", style="red")
             else:
                 self.block(f"Note: {text}", style="yellow")
 
-    def recordings(self, run: Run) -> None:
-        if run.unused and not self.quiet:
-            self.add(f"{wording.recordings(run.unused, 'in')}. To delete: pytest --evalr-prune", style="yellow")
+    def recordings(self, result: RunResult) -> None:
+        if result.unused and not self.quiet:
+            self.add(f"{wording.recordings(result.unused, 'in')}. To delete: pytest --evalr-prune", style="yellow")
             if self.verbose:
-                self.cassettes(run.unused)
-        if run.pruned:
-            self.add(f"Pruned {wording.recordings(run.pruned, 'from')}:")
-            self.cassettes(run.pruned)
+                self.cassettes(result.unused)
+        if result.pruned:
+            self.add(f"Pruned {wording.recordings(result.pruned, 'from')}:")
+            self.cassettes(result.pruned)
 
-    def cassettes(self, counts: dict[str, int]) -> None:
+    def cassettes(self, counts: Mapping[str, int]) -> None:
         for path, count in self.first(list(counts.items()), 1):
             self.add(f"{path}: {count:,}", 1)
 
-    def close_passes(self, run: Run) -> None:
-        close = sorted((pair for judge in run.judges for pair in judge.close), key=lambda pair: margin(pair[1]))
-        if close:
+    def close_passes(self, result: RunResult) -> None:
+        if result.close_passes:
             self.add("Passed close to the bar:", style="yellow")
-        for check, field in self.first(close, 1):
-            self.add(f"{field['name']} {wording.against_bar(field)}: {place(check)}", 1)
+        for check, field in self.first(result.close_passes, 1):
+            self.add(f"{field['name']} {wording.against_bar(field)}: {location(check)}", 1)
 
 
 def _wrapped(line: str, width: int) -> list[str]:
     if len(line) <= width:
         return [line]
-    import textwrap
-
     glued = re.sub(_UNBROKEN, lambda match: match[0].replace(" ", "\0"), line)
     indent = " " * (len(line) - len(line.lstrip(" ")) + 4)
     pieces = textwrap.wrap(glued, width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False)

@@ -5,9 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ..common.text import counted, excerpt
-from .run import is_close
+from .checks import is_close
+from .result import OUTCOMES
 
 if TYPE_CHECKING:
+    from collections.abc import Mapping
+
     from ..common.records import (
         BaselineResult,
         CheckRecord,
@@ -18,7 +21,7 @@ if TYPE_CHECKING:
         MovedRecord,
         Part,
     )
-    from .run import JudgeSummary, Run
+    from .result import Judgement, JudgeResult, RunResult
 
 ROUTINE = ("judged", "commonest label")
 """The conditions of a gate that a short report mentions only when they fail."""
@@ -45,20 +48,20 @@ def money(dollars: float) -> str:
     return f"${dollars:,.{digits}f}"
 
 
-def headline(run: Run) -> str:
+def headline(result: RunResult) -> str:
     """The result of the whole run, in a word."""
-    if run.exit_status == 0:
+    if result.exit_status == 0:
         return "Passed"
-    return {1: "Failed", 2: "Interrupted", 5: "No tests ran"}.get(run.exit_status, "Error")
+    return {1: "Failed", 2: "Interrupted", 5: "No tests ran"}.get(result.exit_status, "Error")
 
 
-def overview(run: Run) -> str:
+def overview(result: RunResult) -> str:
     """The run's checks and gates in a sentence or two."""
-    if not run.judges:
+    if not result.judges:
         return "No judge was used."
-    totals = {name: sum(judge.outcomes[name] for judge in run.judges) for name in ("passed", "wrong", "unsure")}
-    gates = [gate["passed"] for judge in run.judges for gate in judge.gates]
-    unmade = sum(judge.sources["missing"] + judge.sources["failed"] for judge in run.judges)
+    totals = {name: sum(judge.outcomes[name] for judge in result.judges) for name in OUTCOMES}
+    gates = [gate["passed"] for judge in result.judges for gate in judge.gates]
+    unmade = sum(judge.not_judged for judge in result.judges)
     sentences = []
     if checks := sum(totals.values()):
         others = "".join(f", {totals[name]:,} {name}" for name in ("wrong", "unsure") if totals[name])
@@ -70,28 +73,28 @@ def overview(run: Run) -> str:
     return " ".join(sentences) or "No verdict was held against an expected value or a label."
 
 
-def sources(judge: JudgeSummary) -> str:
+def sources(judge: JudgeResult) -> str:
     """`40 replayed, 2 recorded`."""
     return ", ".join(f"{count:,} {source}" for source, count in judge.sources.items() if count) or "no judgements"
 
 
-def outcomes(judge: JudgeSummary) -> str:
+def outcomes(judge: JudgeResult) -> str:
     """`40 passed, 1 wrong, 0 unsure`."""
     return ", ".join(f"{count:,} {outcome}" for outcome, count in judge.outcomes.items())
 
 
-def recordings(counts: dict[str, int], preposition: str) -> str:
+def recordings(counts: Mapping[str, int], preposition: str) -> str:
     """`3 unused recordings in 2 cassettes`."""
     return f"{counted(sum(counts.values()), 'unused recording')} {preposition} {counted(len(counts), 'cassette')}"
 
 
-def models(judge: JudgeSummary) -> str:
+def models(judge: JudgeResult) -> str:
     """The models that answered, or else those that would have been asked."""
     names = judge.models or sorted({setup["model"] for setup in judge.setups})
     return ", ".join([*names, *(f"fallback {name}" for name in judge.fallback_models)])
 
 
-def cost(judge: JudgeSummary) -> str:
+def cost(judge: JudgeResult) -> str:
     """What this run paid for the judge."""
     if judge.cost is not None:
         return money(judge.cost)
@@ -105,7 +108,7 @@ def gate_rows(gate: GateRecord) -> str:
     return counted(gate["rows"], "held-out row" if gate["held_out"] else "labelled row")
 
 
-def gate_place(gate: GateRecord) -> str:
+def gate_location(gate: GateRecord) -> str:
     """The test or the option that a gate belongs to."""
     return "--evalr-min-agreement" if gate["gate"] == "minimum agreement" else gate.get("test", "outside a test")
 
@@ -181,13 +184,13 @@ def findings(check: CheckRecord) -> list[str]:
     return phrases
 
 
-def gist(text: str | None, length: int) -> str:
+def text_excerpt(judgement: Judgement, length: int) -> str:
     """Judged text on one line. Each input field has its share, so that a long first one does not hide the rest."""
-    if not (text and text.startswith("## ")):
-        return excerpt(text or "", length)
-    blocks = [block.partition("\n") for block in text[3:].split("\n\n## ", 4)[:4]]
-    lines = [f"{excerpt(heading, 30)}: {excerpt(body, length // len(blocks))}" for heading, _, body in blocks]
-    return " / ".join(lines)
+    text, sections = judgement.text or "", judgement.sections[:4]
+    if not sections:
+        return excerpt(text, length)
+    share = length // len(sections)
+    return " / ".join(f"{excerpt(name, 30)}: {excerpt(text[start:end], share)}" for name, start, end in sections)
 
 
 def against_bar(field: FieldCheck) -> str:
@@ -204,10 +207,10 @@ def cause_phrase(source: str, count: int) -> str:
     return f"{counted(count, 'judgement')} {source}"
 
 
-def movement(judge: JudgeSummary) -> str:
+def movement(judge: JudgeResult) -> str:
     """What moved when the judge was asked again."""
     compared = counted(judge.compared, "answer")
-    if not (judge.flipped or judge.shifted):
+    if not judge.moved:
         return f"nothing moved in {compared} asked again"
     return f"{len(judge.flipped):,} flipped and {len(judge.shifted):,} shifted of {compared} asked again"
 

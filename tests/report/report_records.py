@@ -3,6 +3,8 @@
 import dataclasses
 import random
 
+from pytest_evalr_decision.report.files import REPORT_SUFFIXES, write_report
+from pytest_evalr_decision.report.terminal import summary_lines
 from pytest_evalr_decision.stats.metrics import field_metrics
 
 HOSTILE = (
@@ -10,6 +12,24 @@ HOSTILE = (
     '"><svg onload="window.planted=1"><!-- {{ 7*7 }} [link](https://example.com) ![i](x.png) @octocat #12 '
     "| a | b |\n|---|---|\n# heading ``` `tick` \\| </details> \x1b[31m\x07\u202e\ud800 =1+1"
 )
+
+
+def every_report(result, folder):
+    """The terminal's lines and each file's bytes."""
+    for suffix in REPORT_SUFFIXES:
+        write_report(folder / f"report{suffix}", result)
+    files = {suffix: (folder / f"report{suffix}").read_bytes() for suffix in REPORT_SUFFIXES}
+    return files | {verbosity: summary_lines(result, verbosity=verbosity, width=80) for verbosity in (-1, 0, 2)}
+
+
+def with_fields(**values):
+    """The `text` and `sections` of an input with these fields."""
+    text, sections = "", []
+    for name, value in values.items():
+        text += f"\n\n## {name}\n" if text else f"## {name}\n"
+        sections.append([name, len(text), len(text) + len(value)])
+        text += value
+    return {"text": text, "sections": sections}
 
 
 def setup(judge="quality", fields=(("polite", "yes_no", [True, False]),), question="Is the reply polite?", **changes):
@@ -39,7 +59,7 @@ def setup(judge="quality", fields=(("polite", "yes_no", [True, False]),), questi
 
 def judgement(key, source="replayed", judge="quality", yes=0.9, field="polite", **changes):
     record = {"kind": "judgement", "test": f"test_a.py::test_{key}", "judge": judge, "key": key, "source": source}
-    record["text"] = f"reply {key}"
+    record |= {"version": "v1", "text": f"reply {key}"}
     if source not in ("missing", "failed"):
         pairs = sorted([[True, yes], [False, 1 - yes]], key=lambda pair: -pair[1])
         answer = {"name": field, "value": pairs[0][0], "confidence": pairs[0][1], "bar": 0.7, "probabilities": pairs}

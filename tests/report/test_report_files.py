@@ -6,11 +6,11 @@ from report_schema import read_valid
 
 from pytest_evalr_decision.report.files import REPORT_SUFFIXES, write_report
 from pytest_evalr_decision.report.junit import gate_properties
-from pytest_evalr_decision.report.run import Run
+from pytest_evalr_decision.report.summing_up import run_result
 
 
 def document(folder, records, **run):
-    write_report(folder / "report.json", Run(records, exit_status=1, **run))
+    write_report(folder / "report.json", run_result(records, exit_status=1, **run))
     return read_valid(folder / "report.json")
 
 
@@ -35,7 +35,7 @@ def test_json_has_no_number_that_json_lacks(tmp_path):
 @pytest.mark.parametrize("suffix", REPORT_SUFFIXES)
 def test_an_empty_partial_run_is_written_into_a_new_folder(tmp_path, suffix):
     path = tmp_path / "new" / f"report{suffix.upper()}"
-    write_report(path, Run([], exit_status=2, partial="stopped by Ctrl-C"))
+    write_report(path, run_result([], exit_status=2, partial="stopped by Ctrl-C"))
     assert "partial" in path.read_text(encoding="utf-8").lower()
     assert "stopped by Ctrl-C" in path.read_text(encoding="utf-8")
 
@@ -49,13 +49,13 @@ def test_an_empty_partial_run_is_written_into_a_new_folder(tmp_path, suffix):
 def test_a_field_with_little_to_plot_is_still_reported(tmp_path, suffix, rows):
     result = field_result(rows, "sparse")
     records = [gate(condition("agreement", result["metrics"]["agreement"], 0.9, "sparse"), fields=[result])]
-    write_report(tmp_path / f"report{suffix}", Run(records, exit_status=1))
+    write_report(tmp_path / f"report{suffix}", run_result(records, exit_status=1))
     assert "sparse" in (tmp_path / f"report{suffix}").read_text(encoding="utf-8")
 
 
 def test_an_unknown_extension_is_refused(tmp_path):
     with pytest.raises(ValueError, match=r"\.html, \.md, \.json"):
-        write_report(tmp_path / "report.pdf", Run([], exit_status=0))
+        write_report(tmp_path / "report.pdf", run_result([], exit_status=0))
 
 
 def test_junit_properties():

@@ -3,10 +3,10 @@
 import shutil
 
 import pytest
-from report_records import HOSTILE, asserted, busy_run, hostile_run
+from report_records import HOSTILE, asserted, busy_run, hostile_run, with_fields
 
 from pytest_evalr_decision.report.files import write_report
-from pytest_evalr_decision.report.run import Run
+from pytest_evalr_decision.report.summing_up import run_result
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 
@@ -31,7 +31,7 @@ def show(browser, tmp_path):
     page.on("request", lambda request: request.url == path.as_uri() or events.append(request.url))
 
     def show(records, exit_status=1, **run):
-        write_report(path, Run(records, exit_status=exit_status, **run))
+        write_report(path, run_result(records, exit_status=exit_status, **run))
         page.goto(path.as_uri())
         return page
 
@@ -98,6 +98,13 @@ def test_a_judgement_shows_its_text_question_probabilities_label_and_test(show):
         assert expected in card
 
 
+def test_only_an_inputs_own_fields_get_a_heading(show):
+    fields = with_fields(request="\N{PILE OF POO} Help.", reply="Do this.\n\n## Steps\nOne.")
+    page = show([*asserted("a", 0.1, **fields), *asserted("b", 0.2, text="## Plan\nTwo.")])
+    assert [heading.strip() for heading in page.locator("#list .text b").all_text_contents()] == ["request", "reply"]
+    assert texts(page) == ["request\n\N{PILE OF POO} Help.\n\nreply\nDo this.\n\n## Steps\nOne.", "## Plan\nTwo."]
+
+
 def test_filter_and_search(show):
     page = show(busy_run())
     assert texts(page)[:3] == ["reply rude", "reply curt", "reply new"]
@@ -144,7 +151,7 @@ def test_planted_markup_stays_text(show):
 
 def test_the_policy_would_stop_a_script_that_got_in(browser, tmp_path):
     path = tmp_path / "report.html"
-    write_report(path, Run(busy_run(), exit_status=1))
+    write_report(path, run_result(busy_run(), exit_status=1))
     path.write_bytes(path.read_bytes().replace(b"<main>", b"<main><script>window.planted = 1</script>"))
     with browser.new_page() as page:
         page.goto(path.as_uri())

@@ -3,8 +3,11 @@
 from xml.etree import ElementTree
 
 import pytest
+from report_records import every_report
 from report_schema import read_valid
 from support.project import labelled_rows
+
+from pytest_evalr_decision.report.files import load_report
 
 NAMES = ("out/report.html", "out/report.md", "out/report.json")
 REPORTS = [f"--evalr-report={name}" for name in NAMES]
@@ -111,6 +114,9 @@ def test_every_kind_of_field_through_calibration_and_a_fallback(project):
     assert any([call["fallback"] for call in entry["calls"]] == [False, True] for entry in report["judgements"])
     for plot in ("Probability of yes by label for polite", "Confidence by label for tone", "against label for risk"):
         assert plot in project.read("out/report.html")
+    again = every_report(load_report(project.path / "out/report.json"), project.path / "again")
+    for path in (project.path / "out").iterdir():
+        assert again[path.suffix] == path.read_bytes()
 
 
 def test_misses_and_colour(suite):

@@ -4,33 +4,35 @@ import subprocess
 import sys
 
 import pytest
-from report_records import asserted, busy_run, calibration, check, condition, gate, judgement, moved, note, setup
+from report_records import (
+    asserted,
+    busy_run,
+    calibration,
+    check,
+    condition,
+    every_report,
+    gate,
+    judgement,
+    moved,
+    note,
+    setup,
+)
 
-from pytest_evalr_decision.report.files import REPORT_SUFFIXES, write_report
-from pytest_evalr_decision.report.judgements import judgements
-from pytest_evalr_decision.report.run import Run
+from pytest_evalr_decision.report.summing_up import run_result
 from pytest_evalr_decision.report.terminal import summary_lines
 
 
 def judge_of(*records):
-    [judge] = Run(records, exit_status=0).judges
+    [judge] = run_result(records, exit_status=0).judges
     return judge
-
-
-def outputs(records, folder):
-    run = Run(records, exit_status=1)
-    for suffix in REPORT_SUFFIXES:
-        write_report(folder / f"report{suffix}", run)
-    files = [(folder / f"report{suffix}").read_bytes() for suffix in REPORT_SUFFIXES]
-    return summary_lines(run, verbosity=2, width=80), files
 
 
 def test_a_judgement_that_was_recorded_and_then_replayed_counts_as_recorded():
     records = judgement("a"), judgement("a", "recorded", cost=0.25), judgement("b"), judgement("b")
     judge = judge_of(*records)
     assert judge.sources == {"replayed": 1, "recorded": 1, "live": 0, "missing": 0, "failed": 0}
-    [call] = judgements(Run(records, exit_status=0))[0]["calls"]
-    assert (call["source"], call["cost"]) == ("recorded", 0.25)
+    [call] = run_result(records, exit_status=0).judgements[0].calls
+    assert (call.source, call.cost) == ("recorded", 0.25)
 
 
 def test_a_judgement_that_two_workers_paid_for_counts_once_and_costs_twice():
@@ -39,16 +41,16 @@ def test_a_judgement_that_two_workers_paid_for_counts_once_and_costs_twice():
 
 
 def test_a_miss_is_not_hidden_by_a_replay_from_another_cassette():
-    run = Run([*asserted("a", 0.9), judgement("a", "missing", cause="No recording.")], exit_status=1)
+    run = run_result([*asserted("a", 0.9), judgement("a", "missing", cause="No recording.")], exit_status=1)
     assert run.causes == [("missing", "No recording.", 1)]
-    assert [entry["status"] for entry in judgements(run)] == ["missing"]
+    assert [entry.status for entry in run.judgements] == ["missing"]
 
 
 def test_a_hand_off_is_two_answers_to_one_input():
-    run = Run([judgement("a", fallback=True, model="language-1"), judgement("a")], exit_status=0)
-    [judge], [entry] = run.judges, judgements(run)
+    run = run_result([judgement("a", fallback=True, model="language-1"), judgement("a")], exit_status=0)
+    [judge], [entry] = run.judges, run.judgements
     assert (judge.models, judge.fallback_models, judge.sources["replayed"]) == (["stand-in-1"], ["language-1"], 2)
-    assert [call["model"] for call in entry["calls"]] == ["stand-in-1", "language-1"]
+    assert [call.model for call in entry.calls] == ["stand-in-1", "language-1"]
 
 
 def test_labelled_rows_are_not_counted_among_the_outputs():
@@ -58,13 +60,13 @@ def test_labelled_rows_are_not_counted_among_the_outputs():
 
 def test_what_every_worker_logs_counts_once():
     shared = [setup(), calibration(), note("Once."), gate(condition("agreement", 1, 0.9), gate="minimum agreement")]
-    run = Run([record | {"test": test} for record in shared for test in ("a", "b")], exit_status=0)
+    run = run_result([record | {"test": test} for record in shared for test in ("a", "b")], exit_status=0)
     [judge] = run.judges
     assert [len(records) for records in (judge.setups, judge.calibrations, judge.gates, run.notes)] == [1, 1, 1, 1]
 
 
 def test_a_judge_that_was_only_built_is_left_out():
-    assert Run([setup()], exit_status=0).judges == []
+    assert run_result([setup()], exit_status=0).judges == []
 
 
 @pytest.mark.parametrize(
@@ -79,7 +81,7 @@ def test_a_judge_that_was_only_built_is_left_out():
     ],
 )
 def test_which_passes_are_close(probability, bar, close):
-    assert bool(judge_of(check("a", probability=probability, bar=bar)).close) is close
+    assert bool(run_result([check("a", probability=probability, bar=bar)], exit_status=0).close_passes) is close
 
 
 def test_the_largest_shift_comes_first_and_rounding_is_no_shift():
@@ -88,8 +90,8 @@ def test_the_largest_shift_comes_first_and_rounding_is_no_shift():
 
 
 def test_judgements_come_worst_first():
-    entries = judgements(Run(busy_run(), exit_status=1))
-    assert [(entry["key"], entry["status"]) for entry in entries] == [
+    entries = run_result(busy_run(), exit_status=1).judgements
+    assert [(entry.key, entry.status) for entry in entries] == [
         ("rude", "wrong"),
         ("curt", "wrong"),
         ("new", "missing"),
@@ -103,21 +105,31 @@ def test_judgements_come_worst_first():
 
 def test_the_surest_disagreement_comes_first():
     records = [check(key, "wrong", sure, by="label") for key, sure in (("a", 0.8), ("b", 0.99))]
-    assert [entry["key"] for entry in judgements(Run(records, exit_status=0))] == ["b", "a"]
+    assert [entry.key for entry in run_result(records, exit_status=0).judgements] == ["b", "a"]
 
 
 def test_no_report_depends_on_the_order_of_the_records(tmp_path):
     records = busy_run()
     records += [judgement("near"), judgement("near", "recorded", cost=0.1), check("near", "unsure", test="another")]
     records += [setup(version="v2"), gate(condition("coverage", 0.9, 0.5)), moved("rude", 0.2), moved("curt", 0.2)]
-    expected = outputs(records, tmp_path)
+    records += [judgement("good", version="v2"), judgement("good", sections=[["reply", 6, 10]])]
+    expected = every_report(run_result(records, exit_status=1), tmp_path)
     for seed in range(3):
         shuffled = json.loads(json.dumps(random.Random(seed).sample(records, len(records))))
-        assert outputs(shuffled, tmp_path) == expected
+        assert every_report(run_result(shuffled, exit_status=1), tmp_path) == expected
 
 
 def test_the_summary_imports_nothing_heavy():
-    modules = ", ".join(f"pytest_evalr_decision.report.{name}" for name in ("run", "terminal", "junit", "files"))
+    modules = ", ".join(f"pytest_evalr_decision.report.{name}" for name in ("summing_up", "terminal", "junit", "files"))
     code = f"import sys, {modules}; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert {"jinja2", "numpy", "pydantic", "pydantic_ai", "pytest"}.isdisjoint(loaded)
+    assert [name for name in loaded if name.endswith("_report")] == []
+
+
+def test_the_summary_joins_no_judgements():
+    records = [record | {"answers": "unreadable"} for record in (judgement("a"), judgement("a"))]
+    result = run_result(records, exit_status=0)
+    assert summary_lines(result, verbosity=2, width=80)
+    with pytest.raises(TypeError):
+        list(result.judgements)

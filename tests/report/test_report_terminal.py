@@ -1,12 +1,13 @@
 import pytest
 from report_records import HOSTILE, asserted, busy_run, condition, gate, hostile_run, judgement, moved
 
-from pytest_evalr_decision.report.run import Run
+from pytest_evalr_decision.report.summing_up import run_result
 from pytest_evalr_decision.report.terminal import summary_lines
 
 
 def summary(records, verbosity=0, width=200, **run):
-    return [line for line, _ in summary_lines(Run(records, exit_status=1, **run), verbosity=verbosity, width=width)]
+    result = run_result(records, exit_status=1, **run)
+    return [line for line, _ in summary_lines(result, verbosity=verbosity, width=width)]
 
 
 def test_the_whole_summary():
@@ -104,7 +105,7 @@ def test_a_narrow_terminal_wraps_and_keeps_commands_whole(width):
 
 
 def test_failures_are_red_and_a_good_judge_is_green():
-    lines = summary_lines(Run(busy_run(), exit_status=1), verbosity=0, width=200)
+    lines = summary_lines(run_result(busy_run(), exit_status=1), verbosity=0, width=200)
     red = [line.split()[0] for line, markup in lines if markup == {"red": True}]
     assert red == ["quality", "agreement", "polite:", "baseline:", "1"]
     assert [line.split()[0] for line, markup in lines if markup == {"green": True}] == ["tone"]

@@ -8,9 +8,21 @@ const UNPRINTABLE = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud80
 const byId = (id) => document.getElementById(id);
 const [search, statusFilter, judgeFilter, list, more] = ["search", "status", "judge", "list", "more"].map(byId);
 const data = JSON.parse(byId("data").textContent);
-const rows = data.rows.map(([judge, status, labelled, tests, text, calls, checks]) => (
-  { judge, status, labelled, tests, text, calls, checks }
-));
+const rows = data.rows.map(([judge, status, labelled, tests, pieces, calls, checks]) => ({
+  judge, status, labelled, tests, pieces,
+  calls: calls.map(([source, model, fallback, cause, answers]) => ({
+    source, model, fallback, cause,
+    answers: answers.map(([name, value, confidence, bar, probabilities]) => (
+      { name, value, confidence, bar, probabilities }
+    )),
+  })),
+  checks: checks.map(([by, test, caseId, fields]) => ({
+    by, test, caseId,
+    fields: fields.map(([name, expected, actual, chance, bar, outcome]) => (
+      { name, expected, actual, chance, bar, outcome }
+    )),
+  })),
+}));
 const judges = data.judges.map(([name, questions]) => ({ name, questions: new Map(questions) }));
 let matches = [];
 
@@ -56,7 +68,7 @@ function distribution(probabilities) {
   }));
 }
 
-function checkLine(by, [, expected, actual, chance, bar, outcome]) {
+function checkLine(by, { expected, actual, chance, bar, outcome }) {
   const labelled = by === "label";
   const odds = chance === null ? "" : ` (${probability(chance, bar)}${bar === null ? "" : `, bar ${threshold(bar)}`})`;
   const word = labelled ? { passed: "agrees", wrong: "disagrees", unsure: "abstains" }[outcome] : outcome;
@@ -73,12 +85,12 @@ function distinct(nodes) {
 
 function fieldBlock(row, name) {
   const question = judges[row.judge].questions.get(name);
-  const lines = row.checks.flatMap(([by, , , fields]) => (
-    fields.filter((field) => field[0] === name).map((field) => checkLine(by, field))
+  const lines = row.checks.flatMap(({ by, fields }) => (
+    fields.filter((field) => field.name === name).map((field) => checkLine(by, field))
   ));
   const answers = [];
-  for (const [, , fallback, , given] of row.calls) {
-    for (const [, value, confidence, bar, probabilities] of given.filter((answer) => answer[0] === name)) {
+  for (const { fallback, answers: given } of row.calls) {
+    for (const { value, confidence, bar, probabilities } of given.filter((answer) => answer.name === name)) {
       if (fallback || !lines.length) {
         const unsure = confidence !== null && bar !== null && confidence < bar;
         const odds = confidence === null ? "" : ` (${probability(confidence, bar)}${unsure ? ", unsure" : ""})`;
@@ -91,11 +103,13 @@ function fieldBlock(row, name) {
   return element("div", "answer", heading, ...distinct(lines), ...distinct(answers));
 }
 
-function textBlock(text) {
-  if (text === null) return element("div", "muted", "The text was not kept.");
-  // An input with fields is rendered with a "## heading" line for each.
-  const pieces = text.startsWith("## ") ? text.split(/(?<=^|\n\n)## (.*)/) : [text || "(empty)"];
-  const body = element("div", "text", ...pieces.map((piece, index) => (index % 2 ? element("b", "", piece) : piece)));
+// The pieces are headings and values in turn.
+function textBlock(pieces) {
+  if (pieces === null) return element("div", "muted", "The text was not kept.");
+  const text = pieces.join("");
+  const heading = (piece) => piece && element("b", "", piece.replace(/^(\s*)## /, "$1"));
+  const body = element("div", "text", ...pieces.map((piece, index) => (index % 2 ? piece : heading(piece))));
+  if (!text) body.append("(empty)");
   if (text.length <= LONG_TEXT && text.split("\n").length <= 12) return body;
   body.classList.add("long");
   body.tabIndex = 0;
@@ -103,18 +117,18 @@ function textBlock(text) {
 }
 
 function card(row) {
-  const cases = new Set(row.checks.map(([by, , name]) => name && (by === "case" ? `case ${name}` : name)));
+  const cases = new Set(row.checks.map(({ by, caseId: name }) => name && (by === "case" ? `case ${name}` : name)));
   const tests = row.tests.length > 3 ? [...row.tests.slice(0, 3), `${row.tests.length - 3} more tests`] : row.tests;
   // A model's first call has the source that paid for it. Any later one read the same answer under other thresholds.
   const origins = row.calls
-    .filter(([, model], index) => model && row.calls.findIndex((call) => call[1] === model) === index)
-    .map(([source, model]) => `${source} from ${model}`);
+    .filter(({ model }, index) => model && row.calls.findIndex((call) => call.model === model) === index)
+    .map(({ source, model }) => `${source} from ${model}`);
   const names = new Set([
-    ...row.checks.flatMap((check) => check[3].filter((field) => field[5] !== "passed").map((field) => field[0])),
-    ...row.calls.flatMap((call) => call[4].map((answer) => answer[0])),
-    ...row.checks.flatMap((check) => check[3].map((field) => field[0])),
+    ...row.checks.flatMap((check) => check.fields.filter((field) => field.outcome !== "passed").map((field) => field.name)),
+    ...row.calls.flatMap((call) => call.answers.map((answer) => answer.name)),
+    ...row.checks.flatMap((check) => check.fields.map((field) => field.name)),
   ]);
-  const causes = row.calls.filter((call) => call[3]).map((call) => element("p", "lines", call[3]));
+  const causes = row.calls.filter((call) => call.cause).map((call) => element("p", "lines", call.cause));
   const origin = [judges.length > 1 && judges[row.judge].name, ...origins].filter(Boolean).join(" · ");
   const item = element("li", "card judgement",
     element("div", "head",
@@ -122,7 +136,7 @@ function card(row) {
       element("code", "", [...cases, ...tests].filter(Boolean).join(" · ") || (row.labelled && "a labelled row")),
       element("span", "muted origin", origin),
     ),
-    textBlock(row.text),
+    textBlock(row.pieces),
     element("div", "", ...causes, ...[...names].map((name) => fieldBlock(row, name))),
   );
   item.tabIndex = -1;
@@ -131,9 +145,9 @@ function card(row) {
 
 function searchable(row) {
   row.words ??= [
-    judges[row.judge].name, row.text, ...row.tests,
-    ...row.calls.flatMap((call) => [call[3], ...call[4].flatMap((answer) => [answer[0], shown(answer[1])])]),
-    ...row.checks.flatMap((check) => [check[2], ...check[3].flatMap((field) => field.slice(0, 3))]),
+    judges[row.judge].name, row.pieces?.join(""), ...row.tests,
+    ...row.calls.flatMap((call) => [call.cause, ...call.answers.flatMap((answer) => [answer.name, shown(answer.value)])]),
+    ...row.checks.flatMap((check) => [check.caseId, ...check.fields.flatMap((field) => [field.name, field.expected, field.actual])]),
   ].join("\n").toLowerCase();
   return row.words;
 }

@@ -1,11 +1,25 @@
-"""The numbers behind the plots, from a field's rows of `[label, answer, confidence, probability of yes]`."""
+"""The numbers behind the plots, from a field's labelled rows."""
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from statistics import fmean
 from typing import Any, NamedTuple
 
-Rows = Sequence[Sequence[Any]]
+from ..common.records import FieldResult
+
+
+class Row(NamedTuple):
+    """A labelled row that the judge answered, sure or not."""
+
+    label: Any
+    answer: Any
+    confidence: float | None
+    probability_of_yes: float | None
+
+    @property
+    def agrees(self) -> bool:
+        """Several options agree in any order."""
+        return self.label == self.answer or (isinstance(self.label, list) and shown(self.label) == shown(self.answer))
 
 
 class Cut(NamedTuple):
@@ -31,8 +45,8 @@ class Confusion(NamedTuple):
     @property
     def mistakes(self) -> list[tuple[str, str, int]]:
         """`(label, answer, rows)`, commonest first."""
-        wrong = [(label, answer, count) for (label, answer), count in self.counts.items() if label != answer]
-        return sorted(wrong, key=lambda mistake: (-mistake[2], mistake))
+        wrong = sorted((-count, label, answer) for (label, answer), count in self.counts.items() if label != answer)
+        return [(label, answer, -count) for count, label, answer in wrong]
 
 
 def shown(value: object) -> str:
@@ -42,15 +56,15 @@ def shown(value: object) -> str:
     return f"{value:.6g}" if isinstance(value, float) else str(value)
 
 
-def agrees(row: Sequence[Any]) -> bool:
-    return bool(row[0] == row[1] or (isinstance(row[0], list) and shown(row[0]) == shown(row[1])))
+def rows_of(field: FieldResult) -> list[Row]:
+    return [Row(*row) for row in field.get("rows", ())]
 
 
-def cuts(rows: Rows, labelled: int) -> list[Cut]:
+def cuts(rows: Iterable[Row], labelled: int) -> list[Cut]:
     """One for each confidence that occurs, highest first. An answer that has no confidence is kept at any bar."""
     tallies: defaultdict[float, list[bool]] = defaultdict(list)
     for row in rows:
-        tallies[1.0 if row[2] is None else row[2]].append(agrees(row))
+        tallies[1.0 if row.confidence is None else row.confidence].append(row.agrees)
     points, kept, right = [], 0, 0
     for bar, results in sorted(tallies.items(), reverse=True):
         kept, right = kept + len(results), right + sum(results)
@@ -58,14 +72,14 @@ def cuts(rows: Rows, labelled: int) -> list[Cut]:
     return points
 
 
-def reliability(rows: Rows, count: int = 10) -> list[Bin]:
+def reliability(rows: Iterable[Row], count: int = 10) -> list[Bin]:
     """Mean confidence and agreement in equal bins of confidence, less the empty ones."""
-    bins: defaultdict[int, list[Sequence[Any]]] = defaultdict(list)
+    bins: defaultdict[int, list[tuple[float, bool]]] = defaultdict(list)
     for row in rows:
-        if row[2] is not None:
-            bins[min(int(row[2] * count), count - 1)].append(row)
+        if row.confidence is not None:
+            bins[min(int(row.confidence * count), count - 1)].append((row.confidence, row.agrees))
     return [
-        Bin(math.fsum(row[2] for row in held) / len(held), sum(map(agrees, held)) / len(held), len(held))
+        Bin(fmean(confidence for confidence, _ in held), fmean(right for _, right in held), len(held))
         for _, held in sorted(bins.items())
     ]
 
@@ -75,16 +89,17 @@ def histogram(probabilities: Iterable[float], count: int = 20) -> list[int]:
     return [tally[index] for index in range(count)]
 
 
-def by_label(rows: Rows) -> list[tuple[str, list[tuple[float, bool]]]]:
+def by_label(rows: Iterable[Row]) -> list[tuple[str, list[tuple[float, bool]]]]:
     """Each label's `(confidence, agrees)` pairs, the label with the most disagreements first."""
     groups: defaultdict[str, list[tuple[float, bool]]] = defaultdict(list)
     for row in rows:
-        if row[2] is not None:
-            groups[shown(row[0])].append((row[2], agrees(row)))
-    return sorted(groups.items(), key=lambda group: (-sum(not right for _, right in group[1]), group[0]))
+        if row.confidence is not None:
+            groups[shown(row.label)].append((row.confidence, row.agrees))
+    mistakes = {label: sum(not right for _, right in pairs) for label, pairs in groups.items()}
+    return [(label, groups[label]) for label in sorted(groups, key=lambda label: (-mistakes[label], label))]
 
 
-def confusion(cells: Rows, options: Sequence[object]) -> Confusion:
+def confusion(cells: Iterable[Sequence[Any]], options: Sequence[object]) -> Confusion:
     """The table of `[label, answer, count]` cells, over the values that occur, in the order of the field's options."""
     counts: Counter[tuple[str, str]] = Counter()
     totals: Counter[str] = Counter()

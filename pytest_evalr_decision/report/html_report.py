@@ -7,7 +7,9 @@ at a time, so that a long run opens as quickly as a short one.
 import base64
 import hashlib
 from collections import Counter
+from collections.abc import Sequence
 from importlib.resources import files
+from itertools import pairwise
 from operator import itemgetter
 from typing import Any
 
@@ -16,17 +18,17 @@ from markupsafe import Markup
 
 from ..common.records import CheckRecord, FieldResult, FieldSetup, GateRecord
 from ..common.text import counted, excerpt, listed, printable
-from . import plots, series, wording
-from .document import strict_json
-from .judgements import STATUSES, Judgement, judgements
-from .run import JudgeSummary, Run, place
+from . import plot_data, plots, wording
+from .checks import location
+from .json_report import strict_json
+from .result import STATUSES, Judgement, JudgeResult, RunResult
 
 # The order in which page.js reads them.
 _ANSWER = itemgetter("name", "value", "confidence", "bar", "probabilities")
 _FIELD = itemgetter("name", "expected", "actual", "probability", "bar", "outcome")
 
 
-def render(run: Run) -> str:
+def render(result: RunResult) -> str:
     environment = Environment(
         loader=FunctionLoader(_asset),
         autoescape=True,
@@ -37,25 +39,25 @@ def render(run: Run) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.globals.update(say=wording, counted=counted, excerpt=excerpt, listed=listed, place=place)
-    everything = judgements(run)
-    failed_gates = [gate for judge in run.judges for gate in judge.gates if not gate["passed"]]
-    counts = Counter(judgement["status"] for judgement in everything)
+    environment.globals.update(say=wording, counted=counted, excerpt=excerpt, listed=listed, location=location)
+    judgements = result.judgements
+    failed_gates = [gate for judge in result.judges for gate in judge.gates if not gate["passed"]]
+    counts = Counter(judgement.status for judgement in judgements)
     style, script = _asset("page.css"), _asset("page.js")
     return environment.get_template("page.html").render(
-        run=run,
-        judges=[(judge, _fields(judge, everything)) for judge in run.judges],
-        failed_gates=[(gate, _disagreements(everything, gate)) for gate in failed_gates],
-        failed_outputs=_failed_outputs(everything, failed_gates),
+        result=result,
+        judges=[(judge, _fields(judge, judgements)) for judge in result.judges],
+        failed_gates=[(gate, _disagreements(judgements, gate)) for gate in failed_gates],
+        failed_outputs=_failed_outputs(judgements, failed_gates),
         statuses=[(status, meaning, counts[status]) for status, meaning in STATUSES.items() if counts[status]],
-        total=len(everything),
+        total=len(judgements),
         policy=Markup(
             f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; img-src data:; "
             "base-uri 'none'; form-action 'none'"
         ),
         style=Markup(style),
         script=Markup(script),
-        data=_data(run, everything),
+        data=_data(result),
     )
 
 
@@ -67,49 +69,55 @@ def _hash(text: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
 
 
-def _data(run: Run, everything: list[Judgement]) -> Markup:
+def _data(result: RunResult) -> Markup:
     """What the script reads. With no `<` in it, nothing in it can end its element."""
     judges = [
         [judge.name, [[field["name"], field["question"]] for setup in judge.setups for field in setup["fields"]]]
-        for judge in run.judges
+        for judge in result.judges
     ]
-    numbers = {judge.name: number for number, judge in enumerate(run.judges)}
+    numbers = {judge.name: number for number, judge in enumerate(result.judges)}
     rows = [
         [
-            *(numbers[j["judge"]], j["status"], j["labelled"], j["tests"], j["text"]),
-            [
-                [c["source"], c["model"], c["fallback"], c["cause"], [_ANSWER(a) for a in c["answers"]]]
-                for c in j["calls"]
-            ],
-            [[c["by"], c.get("test"), c.get("case"), [_FIELD(f) for f in c["fields"]]] for c in j["checks"]],
+            *(numbers[j.judge], j.status, j.labelled, j.tests, _text_pieces(j)),
+            [[c.source, c.model, c.fallback, c.cause, [_ANSWER(a) for a in c.answers]] for c in j.calls],
+            [[c["by"], c.get("test"), c.get("case"), [_FIELD(f) for f in c["fields"]]] for c in j.checks],
         ]
-        for j in everything
+        for j in result.judgements
     ]
     return Markup(strict_json({"judges": judges, "rows": rows}).replace("<", r"\u003c"))
 
 
-def _failed_outputs(everything: list[Judgement], failed_gates: list[GateRecord]) -> list[Judgement]:
+def _text_pieces(judgement: Judgement) -> list[str] | None:
+    """The text cut at its sections: headings and values in turn. The script would count offsets in other units."""
+    if judgement.text is None:
+        return None
+    offsets = [offset for section in judgement.sections for offset in (section.start, section.end)]
+    pieces = [judgement.text[start:end] for start, end in pairwise([0, *offsets, len(judgement.text)])]
+    return pieces if offsets else ["", *pieces]
+
+
+def _failed_outputs(judgements: Sequence[Judgement], failed_gates: list[GateRecord]) -> list[Judgement]:
     """The outputs that failed an assertion or a gate. A gate that passes allows for its wrong cases."""
     tests = {gate.get("test") for gate in failed_gates}
     return [
         judgement
-        for judgement in everything
-        if judgement["status"] in ("wrong", "unsure")
+        for judgement in judgements
+        if judgement.status in ("wrong", "unsure")
         and any(
             check["outcome"] != "passed" and (check["by"] == "assertion" or check.get("test") in tests)
-            for check in judgement["checks"]
+            for check in judgement.checks
         )
     ]
 
 
-def _disagreements(everything: list[Judgement], gate: GateRecord) -> list[tuple[Judgement, CheckRecord]]:
+def _disagreements(judgements: Sequence[Judgement], gate: GateRecord) -> list[tuple[Judgement, CheckRecord]]:
     """The labelled rows that count against a gate, in the fields where it fell short. The surest come first."""
     short = {c["field"] for c in gate["conditions"] if not c["passed"] and c["name"] != "coverage"}
     found = {
-        judgement["key"]: (judgement, check)
-        for judgement in everything
-        if judgement["judge"] == gate["judge"]
-        for check in judgement["checks"]
+        judgement.key: (judgement, check)
+        for judgement in judgements
+        if judgement.judge == gate["judge"]
+        for check in judgement.checks
         if check["by"] == "label"
         and ("test" not in gate or check.get("test") == gate["test"])
         and any(field["outcome"] == "wrong" and field["name"] in short for field in check["fields"])
@@ -117,7 +125,7 @@ def _disagreements(everything: list[Judgement], gate: GateRecord) -> list[tuple[
     return list(found.values())
 
 
-def _fields(judge: JudgeSummary, everything: list[Judgement]) -> dict[str, list[dict[str, Any]]]:
+def _fields(judge: JudgeResult, judgements: Sequence[Judgement]) -> dict[str, list[dict[str, Any]]]:
     """The plots of the fields that gates measured, once for gates that measured the same, and of the other fields."""
     # Where thresholds were fitted during the run, the gates used the fitted ones.
     by_age = sorted(judge.setups, key=lambda setup: setup["calibrated"])
@@ -130,9 +138,9 @@ def _fields(judge: JudgeSummary, everything: list[Judgement]) -> dict[str, list[
 
     names = {field["result"]["name"] for field in measured}
     confidences: dict[str, list[float]] = {name: [] for name in setups if name not in names}
-    for judgement in everything if confidences else ():
-        if judgement["judge"] == judge.name and judgement["calls"]:
-            for answer in judgement["calls"][0]["answers"]:
+    for judgement in judgements if confidences else ():
+        if judgement.judge == judge.name and judgement.calls:
+            for answer in judgement.calls[0].answers:
                 if answer["name"] in confidences and answer["confidence"] is not None:
                     confidences[answer["name"]].append(answer["confidence"])
     others = [
@@ -149,11 +157,11 @@ def _measured(field: FieldResult, setup: FieldSetup | None, gate: GateRecord) ->
         "result": field,
         "gate": gate,
         "question": setup["question"] if setup else None,
-        "commonest": series.shown(field["metrics"]["commonest"]),
+        "commonest": plot_data.shown(field["metrics"]["commonest"]),
         "trade_off": plots.trade_off(field),
         "reliability": plots.reliability(field),
         "yes_spread": yes_spread,
         "strips": [] if yes_spread else plots.strips(field),
         "scatter": plots.scatter(field) if is_number else None,
-        "confusion": series.confusion(cells, setup["options"] if setup else []),
+        "confusion": plot_data.confusion(cells, setup["options"] if setup else []),
     }

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from ..common.records import GateRecord
 from ..common.text import counted, excerpt, printable
 from . import wording
-from .judgements import Judgement, judgements
-from .run import OUTCOMES, Run, place
+from .checks import location
+from .result import OUTCOMES, Judgement, RunResult
 
 # GitHub takes 65,536 characters in a comment. Each section has its own share of that, in bytes, so that no section
 # crowds out another, and the shares leave room for the headings and for what a CI job adds.
@@ -20,17 +20,17 @@ _MOST_ROWS = 30
 _WORST = ("wrong", "unsure", "disagrees", "close")
 
 
-def render(run: Run) -> str:
-    blocks = [f"## evalr: {wording.headline(run).lower()}", wording.overview(run)]
-    if run.partial:
-        blocks.append(f"> **Partial run:** {_code(run.partial, 300)}")
-    blocks += _section(None, _judges(run), "judges")
-    blocks += _section(None, _messages(run), "messages")
-    gates = sorted((gate for judge in run.judges for gate in judge.gates), key=lambda gate: gate["passed"])
+def render(result: RunResult) -> str:
+    blocks = [f"## evalr: {wording.headline(result).lower()}", wording.overview(result)]
+    if result.partial:
+        blocks.append(f"> **Partial run:** {_code(result.partial, 300)}")
+    blocks += _section(None, _judges(result), "judges")
+    blocks += _section(None, _messages(result), "messages")
+    gates = sorted((gate for judge in result.judges for gate in judge.gates), key=lambda gate: gate["passed"])
     blocks += _section("Gates", (block for gate in gates for block in _gate(gate)), "gates")
-    blocks += _section("Worst cases", _worst(run), "worst")
-    blocks += _section("Calibration", _calibrations(run), "calibration")
-    blocks += _section("What moved", _moved(run), "moved")
+    blocks += _section("Worst cases", _worst(result), "worst")
+    blocks += _section("Calibration", _calibrations(result), "calibration")
+    blocks += _section("What moved", _moved(result), "moved")
     return "\n\n".join(blocks) + "\n"
 
 
@@ -49,7 +49,7 @@ def _section(title: str | None, blocks: Iterable[str], share: str) -> list[str]:
     return [f"### {title}", *kept] if title and kept else kept
 
 
-def _judges(run: Run) -> Iterator[str]:
+def _judges(result: RunResult) -> Iterator[str]:
     rows = [
         [
             _code(judge.name),
@@ -58,32 +58,32 @@ def _judges(run: Run) -> Iterator[str]:
             *(f"{judge.outcomes[outcome]:,}" for outcome in OUTCOMES),
             wording.cost(judge),
         ]
-        for judge in run.judges
+        for judge in result.judges
     ]
     if rows:
         yield _table(["Judge", "Model", "Judgements", "Passed:", "Wrong:", "Unsure:", "Cost:"], rows)
 
 
-def _messages(run: Run) -> Iterator[str]:
-    for text, fails_run in run.notes:
+def _messages(result: RunResult) -> Iterator[str]:
+    for text, fails_run in result.notes:
         if fails_run:
             yield f"**Failed:**\n{_fenced(text)}"
-    for source, cause, count in run.causes:
+    for source, cause, count in result.causes:
         yield f"**{wording.cause_phrase(source, count)}:**\n{_fenced(cause)}"
-    for text, fails_run in run.notes:
+    for text, fails_run in result.notes:
         if not fails_run:
             yield f"Note:\n{_fenced(text)}"
-    if run.unused:
-        yield f"{wording.recordings(run.unused, 'in')}. To delete: `pytest --evalr-prune`"
-    if run.pruned:
-        yield f"Pruned {wording.recordings(run.pruned, 'from')}."
+    if result.unused:
+        yield f"{wording.recordings(result.unused, 'in')}. To delete: `pytest --evalr-prune`"
+    if result.pruned:
+        yield f"Pruned {wording.recordings(result.pruned, 'from')}."
 
 
 def _gate(gate: GateRecord) -> Iterator[str]:
     result = "Passed" if gate["passed"] else "FAILED"
     yield (
         f"**{result}:** {gate['gate']} of {_code(gate['judge'])} on {wording.gate_rows(gate)}, "
-        f"{_code(wording.gate_place(gate), 200)}"
+        f"{_code(wording.gate_location(gate), 200)}"
     )
     rows = [
         [
@@ -114,8 +114,8 @@ def _gate(gate: GateRecord) -> Iterator[str]:
         yield f"<details><summary>Message</summary>\n\n{_fenced(gate['message'])}\n\n</details>"
 
 
-def _worst(run: Run) -> Iterator[str]:
-    worst = [judgement for judgement in judgements(run) if judgement["status"] in _WORST]
+def _worst(result: RunResult) -> Iterator[str]:
+    worst = [judgement for judgement in result.judgements if judgement.status in _WORST]
     if worst:
         yield _table(["Result", "Finding", "Text", "Where"], map(_case, worst[:_MOST_CASES]))
     if len(worst) > _MOST_CASES:
@@ -123,13 +123,13 @@ def _worst(run: Run) -> Iterator[str]:
 
 
 def _case(judgement: Judgement) -> list[str]:
-    check = judgement["checks"][0]
+    check = judgement.checks[0]
     findings = "; ".join(_code(finding, 120) for finding in wording.findings(check)[:3])
-    return [judgement["status"], findings, _code(wording.gist(judgement["text"], 300), 450), _code(place(check), 150)]
+    return [judgement.status, findings, _code(wording.text_excerpt(judgement, 300), 450), _code(location(check), 150)]
 
 
-def _calibrations(run: Run) -> Iterator[str]:
-    for judge in run.judges:
+def _calibrations(result: RunResult) -> Iterator[str]:
+    for judge in result.judges:
         for fit in judge.calibrations:
             yield (
                 f"{_code(judge.name)} on {counted(fit['fitted_rows'], 'row')}: {_code(fit['path'], 200)} "
@@ -140,13 +140,13 @@ def _calibrations(run: Run) -> Iterator[str]:
             yield _table(["Field", "Thresholds", "Agreement", "Coverage"], rows)
 
 
-def _moved(run: Run) -> Iterator[str]:
-    for judge in run.judges:
+def _moved(result: RunResult) -> Iterator[str]:
+    for judge in result.judges:
         if judge.compared:
             yield f"{_code(judge.name)}: {wording.movement(judge)}."
         for before, now in judge.new_models:
             yield f"**New model version:** {_code(before)} → {_code(now)}"
-        if moves := (judge.flipped + judge.shifted)[:10]:
+        if moves := judge.moved[:10]:
             yield _table(["Change", "Text"], ([_code(wording.move_phrase(m)), _code(m["excerpt"])] for m in moves))
 
 

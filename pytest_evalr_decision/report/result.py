@@ -1,0 +1,155 @@
+"""The result of a run, which every report is drawn from. `summing_up` makes one, and the JSON report stores one.
+
+Setups, gates, calibrations, checks and answers stay the records that the run logged.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+
+    from ..common.records import (
+        Answer,
+        CalibrationRecord,
+        CheckRecord,
+        FieldCheck,
+        GateRecord,
+        JudgeRecord,
+        MovedRecord,
+    )
+
+SOURCES = ("replayed", "recorded", "live", "missing", "failed")
+OUTCOMES = ("passed", "wrong", "unsure")
+STATUSES = {
+    "wrong": "The answer is not what the test expects.",
+    "failed": "The model was asked and gave no usable answer.",
+    "missing": "There is no recording.",
+    "unsure": "The answer is under its bar.",
+    "disagrees": "A labelled row: the judge is sure, and the label differs.",
+    "abstains": "A labelled row: the answer is under its bar.",
+    "close": "Passed, but close to the bar.",
+    "passed": "The answer is what the test expects.",
+    "agrees": "A labelled row: the judge is sure, and the label is the same.",
+    "unchecked": "Not held against an expected value or a label.",
+}
+"""What can be said of a judgement, worst first."""
+
+
+class RunResult(NamedTuple):
+    """What a pytest run judged."""
+
+    exit_status: int
+    partial: str | None
+    """Why the run did not finish, if it did not."""
+    cost: float | None
+    """In US dollars, or `None` when no request had a known price."""
+    causes: Sequence[Cause]
+    notes: Sequence[Note]
+    """Those that fail the run come first."""
+    unused: Mapping[str, int]
+    """How many recordings nothing used, by cassette path."""
+    pruned: Mapping[str, int]
+    """How many recordings were deleted, by cassette path."""
+    judges: Sequence[JudgeResult]
+    """The judges that did anything, by name."""
+    judgements: Sequence[Judgement]
+    """Worst first."""
+    close_passes: Sequence[ClosePass]
+    """Closest first."""
+
+
+class JudgeResult(NamedTuple):
+    """What the judges of one name did."""
+
+    name: str
+    models: Sequence[str]
+    """The models that answered."""
+    fallback_models: Sequence[str]
+    sources: Mapping[str, int]
+    """Distinct judgements by source. One that this run asked for does not also count as replayed."""
+    outcomes: Mapping[str, int]
+    """Checks of the application's outputs. Labelled rows are the gates' business."""
+    cost: float | None
+    setups: Sequence[JudgeRecord]
+    gates: Sequence[GateRecord]
+    calibrations: Sequence[CalibrationRecord]
+    compared: int
+    """How many fresh answers had a recorded one beside them."""
+    new_models: Sequence[Sequence[str]]
+    """Pairs of the model that answered before, and now."""
+    moved: Sequence[MovedRecord]
+    """The compared answers that flipped, and then those that only shifted."""
+
+    @property
+    def flipped(self) -> list[MovedRecord]:
+        return [moved for moved in self.moved if moved["flipped"]]
+
+    @property
+    def shifted(self) -> list[MovedRecord]:
+        return [moved for moved in self.moved if not moved["flipped"]]
+
+    @property
+    def not_judged(self) -> int:
+        """How many judgements were not made."""
+        return self.sources["missing"] + self.sources["failed"]
+
+
+class Judgement(NamedTuple):
+    """One input before one judge, however often it was used."""
+
+    judge: str
+    key: str
+    status: str
+    """The worst of `STATUSES` that happened to it."""
+    labelled: bool
+    tests: Sequence[str]
+    text: str | None
+    sections: Sequence[Section]
+    """Empty for plain text and for a conversation."""
+    calls: Sequence[Call]
+    """The judge's, then its fallback's."""
+    checks: Sequence[CheckRecord]
+    """Worst first."""
+
+
+class Section(NamedTuple):
+    """An input field, and where its value is in the judged text."""
+
+    name: str
+    start: int
+    end: int
+
+
+class Call(NamedTuple):
+    """What one model said, or why it said nothing."""
+
+    source: str
+    version: str | None
+    """The judge's, as in its setup."""
+    model: str | None
+    fallback: bool
+    cost: float | None
+    cause: str | None
+    answers: Sequence[Answer]
+
+
+class ClosePass(NamedTuple):
+    """A field that passed its check, but close to its bar."""
+
+    check: CheckRecord
+    field: FieldCheck
+
+
+class Cause(NamedTuple):
+    """Why some judgements are `missing` or `failed`."""
+
+    source: str
+    cause: str
+    judgements: int
+
+
+class Note(NamedTuple):
+    text: str
+    fails_run: bool
