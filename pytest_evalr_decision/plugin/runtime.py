@@ -125,8 +125,8 @@ class Runtime:
     def _once_among_workers(shared: Path, name: str, work: Callable[[], None]) -> None:
         from filelock import FileLock
 
+        from ..common import errors
         from ..common.text import digest
-        from ..core import errors
 
         done = shared / digest(name)
         with FileLock(done.with_suffix(".lock")):
