@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import pytest
 
+from ..cassettes.http.clients.exchange import Switch
+from ..cassettes.http.clients.install import catching_requests
 from ..cassettes.http.faults import NEVER_KEPT
-from ..cassettes.http.patching import patched
 from ..cassettes.http.recorder import HttpRecorder, HttpRun, Turns
 from ..common.text import suggestion
 
@@ -33,6 +34,8 @@ _ARGUMENTS = {
 
 def start_recording(item: pytest.Item, runtime: Runtime) -> None:
     manager = item.config.pluginmanager
+    if item.get_closest_marker("vcr") and manager.has_plugin("recording"):
+        return  # pytest-recording's cassette takes the requests.
     if (calls := manager.get_plugin(_NAME)) is None:
         manager.register(calls := ApplicationCalls(runtime), _NAME)
     calls.start(_arguments(item))
@@ -65,20 +68,20 @@ class ApplicationCalls:
         self._runtime = runtime
         self._run = HttpRun(runtime.store, runtime.shared, runtime.redact_more, runtime.note)
         self._patches = ExitStack()
-        self._recorder: HttpRecorder | None = None
+        self._switch = Switch()
+        self._patches.enter_context(catching_requests(self._switch))
         self._failure: NotJudged | None = None
-        runtime.config.add_cleanup(self._patches.close)  # An interrupted test has no teardown.
+        runtime.config.add_cleanup(self._patches.close)
 
     def start(self, arguments: dict[str, Any]) -> None:
-        self._patches.close()
         self._failure = None
         kept = arguments.get("keep_statuses", ())
-        self._recorder = HttpRecorder(self._run, self._runtime.place(), kept, self._stop)
-        self._patches.enter_context(patched(self._recorder, {h.lower() for h in arguments.get("ignore_hosts", ())}))
+        ignored = {host.lower() for host in arguments.get("ignore_hosts", ())}
+        self._switch.recorder = HttpRecorder(self._run, self._runtime.place(), ignored, kept, self._stop)
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[Any]) -> Generator[None, object, object]:
-        if self._recorder is None:
+        if self._switch.recorder is None:
             return (yield)
         if fixturedef.scope == "function":
             return (yield from self._checked())
@@ -87,8 +90,8 @@ class ApplicationCalls:
 
         def swap() -> None:
             nonlocal turns
-            if self._recorder is not None:
-                self._recorder.turns, turns = turns, self._recorder.turns
+            if self._switch.recorder is not None:
+                self._switch.recorder.turns, turns = turns, self._switch.recorder.turns
 
         fixturedef.addfinalizer(swap)
         swap()
@@ -107,8 +110,7 @@ class ApplicationCalls:
         try:
             return (yield from self._checked())
         finally:
-            self._patches.close()
-            self._recorder = None
+            self._switch.recorder = None
 
     def _checked(self) -> Generator[None, object, object]:
         """Run a part of the test. If one of its requests got no answer, that is how it fails, whatever it raised."""
@@ -124,7 +126,7 @@ class ApplicationCalls:
         return result
 
     def _take_failure(self) -> NotJudged | None:
-        if self._recorder is not None and (error := self._recorder.unfixed()) is not None:
+        if self._switch.recorder is not None and (error := self._switch.recorder.unfixed()) is not None:
             self._fail(error)
         failure, self._failure = self._failure, None
         return failure

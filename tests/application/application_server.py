@@ -64,6 +64,10 @@ class Service:
 
             def serve(self):
                 body = self.rfile.read(int(self.headers.get("content-length", 0)))
+                while "transfer-encoding" in self.headers:
+                    body += (chunk := self.rfile.read(int(self.rfile.readline(), 16) + 2)[:-2])
+                    if not chunk:
+                        break
                 seen = Seen(self.command, self.path, {k.lower(): v for k, v in self.headers.items()}, body)
                 service.seen.append(seen)
                 reply = service.script.pop(0) if service.script else service.respond(seen)

@@ -90,7 +90,7 @@ class Application:
 @pytest.fixture(scope="session")
 def _clients():
     """Imported once, since pytester forgets what a run imports."""
-    for name in ("openai.resources.chat", "anthropic.resources.messages", "requests"):
+    for name in ("openai.resources.chat", "anthropic.resources.messages", "requests", "aiohttp", "respx", "httpcore2"):
         importlib.import_module(name)
 
 

@@ -8,7 +8,8 @@ import zlib
 import pytest
 from application_server import JSON, KEY
 
-from pytest_evalr_decision.cassettes.http.requests import Sent, stored_form
+from pytest_evalr_decision.cassettes.http.messages import Sent
+from pytest_evalr_decision.cassettes.http.requests import stored_form
 from pytest_evalr_decision.cassettes.http.secrets import Scrubber
 from pytest_evalr_decision.inputs.secrets import without_shapes
 

@@ -24,17 +24,6 @@ class Event(NamedTuple):
     data: str | None
 
 
-def plain_headers(headers: Mapping[Any, Any]) -> dict[str, str]:
-    """Headers as any of vcrpy's stubs gives them, with lower-case names and one string each."""
-
-    def text(value: Any) -> str:
-        if isinstance(value, list | tuple):
-            return ", ".join(map(text, value))
-        return value.decode("latin-1") if isinstance(value, bytes) else str(value)
-
-    return {text(name).lower(): text(value) for name, value in headers.items()}
-
-
 def media_type(headers: Mapping[str, str]) -> str:
     return headers.get("content-type", "").partition(";")[0].strip().lower()
 

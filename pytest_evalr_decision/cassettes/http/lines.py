@@ -3,22 +3,15 @@
 import base64
 from collections.abc import Mapping
 from http.client import responses
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import urlsplit
 
 from ...inputs.secrets import redacted
 from .. import cassette
 from .bodies import as_text, media_type
-from .requests import FORM, Request, Sent, without_port
+from .messages import Received, Sent
+from .requests import FORM, Request, without_port
 from .secrets import Scrubber
-
-
-class Received(NamedTuple):
-    """A response as the server gave it."""
-
-    status: int
-    headers: Mapping[str, str]
-    body: bytes
 
 
 def line_id(key: str, turn: int) -> str:
@@ -60,17 +53,14 @@ def request_in(line: str) -> Request | None:
     return None if "model" in interaction else Request(request["method"], request["uri"], request["body"] or "")
 
 
-def playable(response: Mapping[str, Any], sent: Sent) -> dict[str, Any]:
-    """A stored response as vcrpy's stubs take it."""
+def playable(response: Mapping[str, Any], sent: Sent) -> Received:
+    """A stored response as the application gets it."""
     text = response["body"]["string"]
     body = base64.b64decode(text, validate=True) if response["body"].get("base64") else text.encode()
-    headers = {name: [str(value)] for name, (value,) in response["headers"].items()}
-    if "location" in headers and (to := urlsplit(headers["location"][0])).netloc == _server(without_port(sent.url)):
-        headers["location"] = [to._replace(netloc=_server(sent.url)).geturl()]
-    if sent.method != "HEAD":
-        headers["content-length"] = [str(len(body))]
-    status = {"code": int(response["status"]["code"]), "message": str(response["status"]["message"])}
-    return {"status": status, "headers": headers, "body": {"string": body}}
+    headers = {name: str(value) for name, (value,) in response["headers"].items()}
+    if "location" in headers and (to := urlsplit(headers["location"])).netloc == _server(without_port(sent.url)):
+        headers["location"] = to._replace(netloc=_server(sent.url)).geturl()
+    return Received(int(response["status"]["code"]), list(headers.items()), body)
 
 
 def _server(url: str) -> str:

@@ -17,8 +17,9 @@ from ..recorder import DAMAGE
 from ..store import CassettePath, Found, Store
 from .bodies import Unreadable, as_json, decompressed
 from .faults import NEVER_KEPT, fault_in
-from .lines import Received, line_id, line_of, playable, stored_response
-from .requests import Request, Sent, stored_form
+from .lines import line_id, line_of, playable, stored_response
+from .messages import Received, Sent
+from .requests import Request, stored_form
 from .secrets import Scrubber, credentials_in, is_distinctive
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
     from .misses import HttpMisses
 
 
-class Busy(Exception):
+class Busy:
     """Another worker is sending this very request. Its answer will do for both."""
 
 
@@ -91,16 +92,27 @@ class Call:
 class HttpRecorder:
     """Safe to use from any thread. `stop` must fail the test, and raise."""
 
-    def __init__(self, run: HttpRun, place: CassettePath, kept: Collection[int], stop: Callable[[NotJudged], NoReturn]):
+    def __init__(
+        self,
+        run: HttpRun,
+        place: CassettePath,
+        ignored: Collection[str],
+        kept: Collection[int],
+        stop: Callable[[NotJudged], NoReturn],
+    ):
         self.turns = Turns(place)
         """Replaced while a fixture that outlives the test is at work."""
         self._run = run
         self._store = run.store
+        self._ignored = ignored
         self._kept = kept
         self._stop = stop
         self._lock = threading.RLock()
         self._tokens: frozenset[str] = frozenset()
         self._faults: dict[str, tuple[Call, ServiceError, int | None]] = {}
+
+    def ignores(self, host: str) -> bool:
+        return host.lower() in self._ignored
 
     def begin(self, sent: Sent) -> Call:
         hide = hiding([*known_secrets(), *filter(is_distinctive, credentials_in(sent.headers))])
@@ -112,17 +124,14 @@ class HttpRecorder:
         with self._lock:
             return Call(sent, request, keys, self.turns, self.turns.take(keys[0]), hide)
 
-    def replay(self, call: Call, *, may_wait: bool) -> dict[str, Any] | None:
-        """The recorded response, or `None` if the request is to be sent.
-
-        Raises:
-            Busy: Only if `may_wait`. Call again in a while.
-        """
+    def replay(self, call: Call, *, may_wait: bool) -> Received | Busy | None:
+        """The recorded response, or `None` if the request is to be sent. After `Busy`, call again in a while."""
         try:
             if (response := self._recorded(call)) is None:
                 self._allow(call)
                 if self._store.writable:
-                    self._reserve(call, may_wait=may_wait)
+                    if may_wait and not self._reserve(call):
+                        return Busy()
                     self._store.catch_up(call.turns.place)
                     response = self._recorded(call)
         except NotJudged as error:
@@ -132,11 +141,12 @@ class HttpRecorder:
             self._end(call, answered=True)
         return response
 
-    def receive(self, call: Call, received: Received) -> None:
+    def receive(self, call: Call, received: Received) -> Received:
         """Store the response to a request that was sent, unless it is an error."""
+        given = received
         try:
             received = received._replace(body=decompressed(received.body, received.headers))
-            fault = fault_in(call.sent.method, *received, self._kept)
+            fault = fault_in(call.sent.method, received.status, received.headers, received.body, self._kept)
         except Unreadable as error:
             fault = str(error)
         clean = self._cleaner()
@@ -145,7 +155,7 @@ class HttpRecorder:
             quotable = received.status >= 400 and received.status != 401  # A refusal may quote a part of the key.
             said = excerpt(scrubber.document(received.body.decode(errors="replace")), 200) if quotable else ""
             self._failed(call, f"{fault} ({said})" if said else fault, received.status)
-            return
+            return given
         response = stored_response(call.sent, received, scrubber)
         with self._lock:
             self._tokens |= set(filter(is_distinctive, scrubber.tokens))
@@ -155,6 +165,7 @@ class HttpRecorder:
             self._stop(error)
         finally:
             self._end(call, answered=True)
+        return given
 
     def abandon(self, call: Call, error: BaseException) -> None:
         """The request got no response."""
@@ -178,7 +189,7 @@ class HttpRecorder:
         hide_tokens = hiding(self._tokens)
         return lambda text: self._run.redact_more(without_shapes(hide_tokens(text)))
 
-    def _recorded(self, call: Call) -> dict[str, Any] | None:
+    def _recorded(self, call: Call) -> Received | None:
         store, place, suffix = self._store, call.turns.place, call.id[32:]
 
         def same_turn(found: Found) -> bool:
@@ -213,16 +224,17 @@ class HttpRecorder:
         if (refusal := self._run.refused.get(call.sender)) is not None:
             raise ServiceError(str(refusal), refusal.cause)
 
-    def _reserve(self, call: Call, *, may_wait: bool) -> None:
-        if self._run.shared is not None and may_wait:
+    def _reserve(self, call: Call) -> bool:
+        if self._run.shared is not None:
             from filelock import FileLock, Timeout
 
             lock = FileLock(self._run.shared / call.id, thread_local=False)
             try:
                 lock.acquire(blocking=False)
             except Timeout:
-                raise Busy from None
+                return False
             call.lock = lock
+        return True
 
     def _keep(self, call: Call, response: dict[str, Any]) -> None:
         if call.previous is not None:

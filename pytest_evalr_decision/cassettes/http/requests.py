@@ -2,13 +2,13 @@
 
 import hashlib
 import re
-from collections.abc import Mapping
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from ...common.text import digest
 from ...inputs.secrets import PLACEHOLDER
 from .bodies import Unreadable, as_json, as_text, decompressed, json_text, media_type
+from .messages import Sent
 from .secrets import Scrubber, is_secret_name
 
 FORM = "application/x-www-form-urlencoded"
@@ -16,15 +16,6 @@ FORM = "application/x-www-form-urlencoded"
 _LOOPBACK = re.compile(r"localhost|127(?:\.\d+){3}|::1")
 # pydantic-ai makes these up for the tool calls of a decision model, and sends them on to a language model.
 _MADE_UP_ID = re.compile(r"pyd_ai_[0-9a-f]{32}")
-
-
-class Sent(NamedTuple):
-    """A request as the client made it."""
-
-    method: str
-    url: str
-    headers: Mapping[str, str]
-    body: bytes
 
 
 class Request(NamedTuple):

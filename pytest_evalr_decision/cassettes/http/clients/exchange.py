@@ -1,0 +1,77 @@
+"""One request's way through the recorder, the same for every client."""
+
+import time
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+
+from ....common.http_bypass import judging
+from ..messages import Received, Sent
+from ..recorder import Busy, Call, HttpRecorder
+
+_POLL = 0.02
+_MOST_POLLS = 6000
+"""How long to wait for another worker's answer to the same request, before sending it too."""
+
+_let_through: ContextVar[bool] = ContextVar("let_through", default=False)
+
+
+@contextmanager
+def letting_through() -> Iterator[None]:
+    """What is inside may reach the network."""
+    token = _let_through.set(True)
+    try:
+        yield
+    finally:
+        with suppress(ValueError):  # An abandoned coroutine is closed in another context.
+            _let_through.reset(token)
+
+
+class Switch:
+    """Which recorder takes the requests of every thread. With none, the clients are left alone."""
+
+    def __init__(self) -> None:
+        self.recorder: HttpRecorder | None = None
+
+    def recorder_for(self, host: str) -> HttpRecorder | None:
+        recorder = self.recorder
+        return None if recorder is None or judging.get() or _let_through.get() or recorder.ignores(host) else recorder
+
+
+def exchange(recorder: HttpRecorder, sent: Sent, send: Callable[[], Received]) -> Received:
+    """The response for the application: the recorded one, or what comes of calling `send`."""
+    with _calling(recorder, sent) as call:
+        polls = 0
+        while isinstance(response := recorder.replay(call, may_wait=polls < _MOST_POLLS), Busy):
+            polls += 1
+            time.sleep(_POLL)
+        if response is None:
+            with letting_through():
+                received = send()
+            response = recorder.receive(call, received)
+    return response.whole()
+
+
+async def exchange_async(recorder: HttpRecorder, sent: Sent, send: Callable[[], Awaitable[Received]]) -> Received:
+    import anyio
+
+    with _calling(recorder, sent) as call:
+        polls = 0
+        while isinstance(response := recorder.replay(call, may_wait=polls < _MOST_POLLS), Busy):
+            polls += 1
+            await anyio.sleep(_POLL)
+        if response is None:
+            with letting_through():
+                received = await send()
+            response = recorder.receive(call, received)
+    return response.whole()
+
+
+@contextmanager
+def _calling(recorder: HttpRecorder, sent: Sent) -> Iterator[Call]:
+    call = recorder.begin(sent)
+    try:
+        yield call
+    except BaseException as error:
+        recorder.abandon(call, error)
+        raise
