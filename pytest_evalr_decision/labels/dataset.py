@@ -13,6 +13,8 @@ from ..schema.fields import Value, shown
 from ..schema.structure import structure
 from .example import Example, InputT, VerdictT
 from .identity import version_of
+from .loading import examples_of_records, load
+from .saving import save
 
 __all__ = ["Dataset", "Example", "split_bucket"]
 
@@ -79,8 +81,6 @@ class Dataset(Generic[InputT, VerdictT]):
         Raises:
             InvalidLabels: With every fault in the file.
         """
-        from .loading import load
-
         loaded = load(Path(path), input_type, verdict_type, columns or {})
         dataset = cls(
             loaded.name,
@@ -103,8 +103,6 @@ class Dataset(Generic[InputT, VerdictT]):
         description: str = "",
     ) -> Self:
         """A dataset from what `records` returns, or from flat rows like those of a labels file."""
-        from .loading import examples_of_records
-
         examples = examples_of_records(name, records, input_type, verdict_type)
         return cls(name, examples, input_type=input_type, verdict_type=verdict_type, description=description)
 
@@ -114,8 +112,6 @@ class Dataset(Generic[InputT, VerdictT]):
         Raises:
             InvalidLabels: The file cannot be written, or would not load back equal.
         """
-        from .saving import save
-
         save(Path(path), self.records(), self.input_type, self.verdict_type, self.description)
 
     def records(self) -> list[dict[str, Any]]:

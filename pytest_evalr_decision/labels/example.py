@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, PrivateAttr
 from ..schema.fields import Value
 from ..schema.structure import verdict_fields
 from .identity import input_data, input_key
-from .verdicts import assemble, given_values, partial_verdict, verdict_data
+from .verdicts import given_values, partial_verdict, verdict_data
 
 InputT = TypeVar("InputT")
 VerdictT = TypeVar("VerdictT", bound=BaseModel)
@@ -15,10 +15,11 @@ VerdictT = TypeVar("VerdictT", bound=BaseModel)
 TRACE_ID = r"^[0-9a-f]{32}$"
 
 
-class _Given(NamedTuple):
-    """A verdict's values. They are kept beside it because only a file can say that `None` is a label."""
+class _Row(NamedTuple):
+    """What a file said of an example. Only a file can say that `None` is a label."""
 
-    verdict: BaseModel
+    place: str | None
+    verdict: BaseModel | None
     values: dict[str, Any]
 
 
@@ -35,9 +36,7 @@ class Example(BaseModel, Generic[InputT, VerdictT]):
     trace_id: Annotated[str, Field(pattern=TRACE_ID)] | None = None
     metadata: dict[str, JsonValue] = Field(default_factory=dict)
 
-    _given: _Given | None = PrivateAttr(None)
-    _place: str | None = PrivateAttr(None)
-    _keyed: tuple[Any, str] | None = PrivateAttr(None)
+    _row: _Row | None = PrivateAttr(None)
 
     @property
     def labels(self) -> dict[str, Value]:
@@ -50,29 +49,23 @@ class Example(BaseModel, Generic[InputT, VerdictT]):
     @property
     def input_key(self) -> str:
         """A hash that is the same for identical inputs."""
-        private = self.__pydantic_private__
-        assert private is not None
-        if private.get("_keyed") is None or private["_keyed"][0] is not self.input:
-            private["_keyed"] = self.input, input_key(self.input)
-        key: str = private["_keyed"][1]
-        return key
+        return input_key(self.input)
 
     @property
     def place(self) -> str:
         """Where to find it: `labels.csv:12`, or its id when it was not read from a file."""
-        return self._place or self.id
+        return (row.place if (row := self._row) else None) or self.id
 
     def record(self) -> dict[str, Any]:
         """The example as JSON data."""
+        values = self._values()
         return {
             "id": self.id,
             "input": input_data(self.input),
             "metadata": dict(self.metadata),
             "reference": self.reference,
             "trace_id": self.trace_id,
-            "verdict": verdict_data(type(self.verdict), values)
-            if self.verdict and (values := self._values())
-            else None,
+            "verdict": verdict_data(type(self.verdict), values) if self.verdict and values else None,
         }
 
     def __eq__(self, other: object) -> bool:
@@ -82,12 +75,11 @@ class Example(BaseModel, Generic[InputT, VerdictT]):
         return hash(self.id)
 
     def _values(self) -> dict[str, Any]:
-        assert self.verdict is not None
-        assert self.__pydantic_private__ is not None
-        given: _Given | None = self.__pydantic_private__["_given"]  # Many times faster than the attribute.
-        if given is None or (given.verdict is not self.verdict and given.verdict != self.verdict):
-            given = self._given = _Given(self.verdict, given_values(self.verdict))
-        return given.values
+        """The verdict's values by dotted name: the row's, unless a copy was given another verdict."""
+        row = self._row
+        if row and (row.verdict is self.verdict or row.verdict == self.verdict):
+            return row.values
+        return {} if self.verdict is None else given_values(self.verdict)
 
 
 def read_example(
@@ -95,6 +87,6 @@ def read_example(
 ) -> Example[Any, VerdictT]:
     """The example of a row whose parts are already checked."""
     verdict = partial_verdict(verdict_type, values) if values else None
-    held = {"id": id, "input": input, "verdict": verdict, "reference": None, "trace_id": None, "metadata": {}} | rest
-    given = None if verdict is None else _Given(verdict, values)
-    return assemble(Example, held, {"id", "input", "verdict", *rest}, {"_given": given, "_place": place})
+    example: Example[Any, VerdictT] = Example.model_construct(id=id, input=input, verdict=verdict, **rest)
+    example._row = _Row(place, verdict, values)
+    return example

@@ -8,6 +8,7 @@ from .delimited import read_delimited, write_delimited
 from .escaping import spread
 from .faults import Faults
 from .table import Table
+from .workbook import read_workbook, write_workbook
 
 MAX_BYTES = 256 * 2**20
 TABLES = (".csv", ".tsv", ".xlsx")
@@ -55,8 +56,6 @@ def read_table(data: bytes, suffix: str, known: Collection[str], faults: Faults)
     """The table in a file. `known` has the folded names by which its header is recognised."""
     if suffix != ".xlsx":
         return read_delimited(decode(data, faults), _DELIMITER[suffix], known, faults)
-    from .workbook import read_workbook
-
     return read_workbook(data, MAX_BYTES, known, faults)
 
 
@@ -69,6 +68,4 @@ def write_table(
     cells = [[row.get(name, "") for name in names] for row in rows]
     if suffix != ".xlsx":
         return write_delimited(names, cells, _DELIMITER[suffix])
-    from .workbook import write_workbook
-
     return write_workbook(names, cells, choices)

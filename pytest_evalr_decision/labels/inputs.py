@@ -1,17 +1,19 @@
 """Reading what is judged from a row, without altering its text."""
 
-import json
 import types
 import typing
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from pydantic import BaseModel, RootModel, ValidationError
 
 from ..common.errors import InvalidInput
 from ..inputs.conversation import load_conversation
+from .agent_messages import messages_of
 from .faults import Fault, cited
 from .identity import input_cells, is_rendered_conversation
+from .json_text import json_or_text
 from .table import Retyped
 
 _DEFAULT: Any = object()
@@ -35,20 +37,16 @@ class ModelReader:
         Raises:
             ExceptionGroup: A `Fault` for each field that does not fit.
         """
-        data, untried = {}, {}
-        for name, value in given.items():
-            if type(value) is not str or name not in self._takes_text:
-                untried[name] = self._readings(name, value)
-                value = next(untried[name])
-            data[name] = value
-        first = None
+        untried = {name: self._readings(name, value) for name, value in given.items()}
+        data = {name: next(readings) for name, readings in untried.items()}
+        first: dict[Any, str] = {}
         while True:
             try:
-                return self._validated(data if not untried else {n: v for n, v in data.items() if v is not _DEFAULT})
+                return self._validated({name: value for name, value in data.items() if value is not _DEFAULT})
             except ValidationError as error:
                 problems = self._problems(error, given)
-            first = problems | (first or {})
-            others = {name: other for name in problems.keys() & untried.keys() for other in _next(untried[name])}
+            first = problems | first
+            others = {name: other for name in problems.keys() & untried.keys() for other in islice(untried[name], 1)}
             if not others:
                 raise ExceptionGroup("The input does not fit.", [Fault(first[name], name) for name in problems])
             data |= others
@@ -63,22 +61,23 @@ class ModelReader:
             if name in self._takes_text:
                 raise ExceptionGroup("The input does not fit.", [_retyped(value, name)])
             value = str(value)
+        if isinstance(value, str) and name in self._takes_text:
+            yield value
+            return
         if value is None:
             yield None if name in self._nullable else "" if name in self._takes_text else _DEFAULT
             return
         if isinstance(value, str):
-            text, value = value, _json(value)
+            text, value = value, json_or_text(value)
             if not isinstance(value, list | dict):
                 yield from (text, text.strip(), value, text.strip().replace(",", "."))
                 if not text.strip():
                     yield from self._readings(name, None)
                 return
         yield value
-        if is_rendered_conversation(value) or "pydantic_ai." in repr(self._type.model_fields.get(name)):
-            from .messages import messages_of
-
-            if messages := messages_of(value):
-                yield messages
+        takes_messages = "pydantic_ai." in repr(self._type.model_fields.get(name))
+        if (takes_messages or is_rendered_conversation(value)) and (messages := messages_of(value)):
+            yield messages
 
     def _problems(self, error: ValidationError, given: dict[str, Any]) -> dict[Any, str]:
         """The first complaint about each field."""
@@ -105,7 +104,7 @@ def untyped_input(given: dict[str, Any], input_type: type | None) -> Any:
     if isinstance(value, Retyped):
         raise _retyped(value, name)
     if isinstance(value, str) and (name == "conversation" or input_type not in (None, str)):
-        value = _json(value)
+        value = json_or_text(value)
     if "conversation" in input_cells(value):
         value = input_cells(value)["conversation"]
     elif name == "input" and not isinstance(value, list):
@@ -129,20 +128,6 @@ def _retyped(cell: str, name: str) -> Fault:
         "column as Text and enter it again.",
         name,
     )
-
-
-def _next(readings: Iterator[Any]) -> list[Any]:
-    """The next reading, if there is one."""
-    for reading in readings:
-        return [reading]
-    return []
-
-
-def _json(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return text
 
 
 def _branches(annotation: Any) -> list[Any]:

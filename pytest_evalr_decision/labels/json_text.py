@@ -5,17 +5,25 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
+from ..common.text import one_line
 from .faults import Faults, cited
 from .table import folded
 
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 _GAP = re.compile(r"[\s,\ufeff]*")
-_LINE_ENDS_AND_SURROGATES = re.compile(r"[\x85\u2028\u2029\ud800-\udfff]")
 
 
 def dumps(data: Any) -> str:
     """JSON on one line, whatever a reader takes for a line end."""
-    return _LINE_ENDS_AND_SURROGATES.sub(lambda found: f"\\u{ord(found[0]):04x}", _encode(data))
+    return one_line(_encode(data))
+
+
+def json_or_text(text: str) -> Any:
+    """What the text says as JSON, or the text itself if it is not JSON."""
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
 
 
 def json_lines(rows: Iterable[Any]) -> bytes:

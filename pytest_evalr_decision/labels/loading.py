@@ -9,9 +9,9 @@ from pydantic import BaseModel
 
 from ..common.text import listed, suggestion
 from .columns import Columns
+from .evalr_folder import find_revision
 from .example import Example
 from .faults import Faults
-from .folder import find_revision
 from .formats import JSON, TABLES, decode, read_bytes, read_table
 from .json_text import json_rows
 from .rows import RowReader

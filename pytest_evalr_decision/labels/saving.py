@@ -11,8 +11,8 @@ from ..common.files import replace_file
 from ..common.text import listed, printable
 from .columns import Columns
 from .escaping import escape, spread
+from .evalr_folder import MANIFEST, manifest_bytes
 from .faults import Faults, cited
-from .folder import MANIFEST, manifest_bytes
 from .formats import JSON, MAX_BYTES, TABLES, write_table
 from .identity import QUEUE_ID, canonical, input_cells, version_of
 from .json_text import json_array, json_lines

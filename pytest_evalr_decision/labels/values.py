@@ -1,6 +1,5 @@
 """Reading a label as people write it."""
 
-import json
 import math
 import re
 import unicodedata
@@ -14,6 +13,7 @@ from ..common.errors import InvalidUse
 from ..common.text import listed, suggestion
 from ..schema.fields import VerdictField
 from .faults import Fault, cited
+from .json_text import json_or_text
 from .table import folded
 from .verdicts import adapter
 
@@ -102,10 +102,9 @@ class LabelReader:
         if text.casefold() == "none":
             return []
         if text[0] in "[{":
-            try:
-                return json.loads(text)
-            except (ValueError, RecursionError):  # Perhaps a list as Python prints it.
-                text = re.sub(r"""["']""", "", text[1:-1]) if text[-1] in "]}" else text
+            if not isinstance(items := json_or_text(text), str):
+                return items
+            text = re.sub(r"""["']""", "", text[1:-1]) if text[-1] in "]}" else text  # As Python prints a list.
         for separators in (";", "|", ",", ",;|\n"):  # One at a time first, since an option may have another in it.
             items = [item for item in re.split(f"[{separators}]", text) if item.strip()]
             if all(self._find(item) is not UNLABELLED for item in items):
@@ -138,10 +137,7 @@ class LabelReader:
         """Text and the like are carried along. They are no labels, so what does not fit is kept as it is."""
         readings = [value]
         if self.field.kind == "other" and isinstance(value, str) and value.startswith(("[", "{")):
-            try:
-                readings.insert(0, json.loads(value))
-            except (ValueError, RecursionError):
-                return value
+            readings.insert(0, json_or_text(value))
         for reading in readings:
             try:
                 return adapter(self.field).validate_python(reading, strict=False, by_name=True)

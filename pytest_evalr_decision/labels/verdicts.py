@@ -4,20 +4,14 @@ from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, TypeAdapter
+from pydantic import VERSION, BaseModel, TypeAdapter
 from pydantic_core import to_jsonable_python
 
+from ..common.errors import InvalidUse
 from ..schema.fields import VerdictField
 from ..schema.structure import Group, structure
 
 ModelT = TypeVar("ModelT", bound=BaseModel)
-
-
-def assemble(cls: type[ModelT], held: dict[str, Any], given: set[str], private: dict[str, Any] | None) -> ModelT:
-    """An instance made as unpickling makes one: unlike `model_construct`, it runs no hook and reads no alias."""
-    instance = cls.__new__(cls)
-    instance.__setstate__({"__dict__": held, "__pydantic_fields_set__": given, "__pydantic_private__": private})
-    return instance
 
 
 def given_values(verdict: BaseModel) -> dict[str, Any]:
@@ -27,7 +21,7 @@ def given_values(verdict: BaseModel) -> dict[str, Any]:
 
 def partial_verdict(verdict_type: type[ModelT], values: Mapping[str, Any]) -> ModelT:
     """A verdict that holds these values, and `None` for every label that is not among them."""
-    verdict: ModelT = _builder(verdict_type).build(values)[0]
+    verdict: ModelT = _partial(verdict_type, structure(verdict_type), values)
     return verdict
 
 
@@ -36,7 +30,7 @@ def verdict_data(verdict_type: type[BaseModel], values: Mapping[str, Any]) -> di
     return _data(structure(verdict_type), values)
 
 
-def field_data(field: VerdictField, value: Any) -> Any:
+def _field_data(field: VerdictField, value: Any) -> Any:
     """One given value as JSON data. The label `None` is spelt out, since `null` means not labelled."""
     if field.kind == "options":
         return {option: option in value for option in field.options} if field.keyed else list(value)
@@ -64,50 +58,42 @@ def _given(group: Group, instance: Any) -> dict[str, Any]:
     return values
 
 
-class _Builder:
-    """Makes partial instances of a verdict type or of a type nested in one."""
-
-    def __init__(self, cls: Any, group: Group) -> None:
-        self._cls = cls
-        self._is_model = issubclass(cls, BaseModel)
-        self._blank: dict[str, Any] = dict.fromkeys(group.members)
-        self._leaves: list[tuple[str, str, Callable[[Any], Any] | None]] = []
-        self._nested: list[tuple[str, _Builder]] = []
-        for name, (info, node) in group.members.items():
-            if isinstance(node, Group):
-                self._nested.append((name, _Builder(info.annotation, node)))
-            else:
-                self._leaves.append((name, node.name, _holder(node)))
-                if node.kind == "text" and node.has_default:
-                    self._blank[name] = node.default
-
-    def build(self, values: Mapping[str, Any]) -> tuple[Any, set[str]]:
-        """The instance, and the names of its fields that were given."""
-        held = {name: hold(values[key]) if hold else values[key] for name, key, hold in self._leaves if key in values}
-        given = set(held)
-        for name, builder in self._nested:
-            held[name], inner = builder.build(values)
-            if inner:
+def _partial(cls: Any, group: Group, values: Mapping[str, Any]) -> Any:
+    """An instance of a verdict type, or of a model, dataclass or typed dict nested in one."""
+    held, given = {}, set()
+    for name, (info, node) in group.members.items():
+        if isinstance(node, Group):
+            held[name] = _partial(info.annotation, node, values)
+            if node.fields.keys() & values.keys():
                 given.add(name)
-        if self._is_model:
-            return assemble(self._cls, self._blank | held, given, None), given
-        if issubclass(self._cls, dict):
-            return {name: value for name, value in held.items() if name in given}, given
-        instance = object.__new__(self._cls)
-        for name, value in (self._blank | held).items():
+        elif node.name in values:
+            held[name] = _holder(node)(values[node.name])
+            given.add(name)
+        else:
+            held[name] = node.default if node.kind == "text" and node.has_default else None
+    if issubclass(cls, dict):
+        return {name: value for name, value in held.items() if name in given}
+    instance = object.__new__(cls)
+    if isinstance(instance, BaseModel):
+        _unpickle(instance, held, given)
+    else:
+        for name, value in held.items():
             object.__setattr__(instance, name, value)
-        return instance, given
+    return instance
 
 
-@lru_cache(maxsize=256)
-def _builder(verdict_type: type[BaseModel]) -> _Builder:
-    return _Builder(verdict_type, structure(verdict_type))
+def _unpickle(instance: BaseModel, held: dict[str, Any], given: set[str]) -> None:
+    """Fill a model as pickle does. `model_construct` would run its `model_post_init` on labels that are not there."""
+    instance.__setstate__({"__dict__": held, "__pydantic_fields_set__": given, "__pydantic_private__": None})
+    if instance.model_fields_set is not given:
+        raise InvalidUse(f"Labels cannot be read with pydantic {VERSION}. Upgrade pytest-evalr-decision.")
 
 
-def _holder(field: VerdictField) -> Callable[[Any], Any] | None:
-    """From a plain value to what a verdict holds for it, where the two differ."""
+@lru_cache(maxsize=1024)
+def _holder(field: VerdictField) -> Callable[[Any], Any]:
+    """From a plain value to what a verdict holds for it."""
     if field.kind not in ("choice", "rubric", "options"):
-        return None
+        return lambda value: value
     held = {option: option for option in field.options}
     if field.asked or field.kind != "options":
         held |= field.held_options()
@@ -128,5 +114,5 @@ def _data(group: Group, values: Mapping[str, Any]) -> dict[str, Any]:
         if isinstance(node, Group):
             data[name] = _data(node, values)
         else:
-            data[name] = field_data(node, values[node.name]) if node.name in values else None
+            data[name] = _field_data(node, values[node.name]) if node.name in values else None
     return data

@@ -1,4 +1,4 @@
-"""xlsx, through openpyxl."""
+"""xlsx, through openpyxl. It is slow to import, so only the functions that need it do."""
 
 import datetime
 import io
@@ -7,12 +7,6 @@ import warnings
 import zipfile
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
-
-import openpyxl  # type: ignore[import-untyped]
-from openpyxl import styles, utils
-from openpyxl.cell import WriteOnlyCell  # type: ignore[import-untyped]
-from openpyxl.worksheet.datavalidation import DataValidation  # type: ignore[import-untyped]
-from openpyxl.writer.excel import ExcelWriter  # type: ignore[import-untyped]
 
 from .faults import Faults, cited
 from .table import HEADER_SEARCH, Retyped, Table, header_index, header_score
@@ -57,7 +51,19 @@ def read_workbook(data: bytes, max_bytes: int, known: Collection[str], faults: F
 
 def write_workbook(names: Sequence[str], rows: Sequence[Sequence[str]], choices: Mapping[str, Sequence[str]]) -> bytes:
     """A workbook in which every cell is text. The same rows give the same bytes."""
-    book = openpyxl.Workbook(write_only=True)
+    from openpyxl import Workbook, styles, utils  # type: ignore[import-untyped]
+    from openpyxl.cell import WriteOnlyCell  # type: ignore[import-untyped]
+    from openpyxl.worksheet.datavalidation import DataValidation  # type: ignore[import-untyped]
+    from openpyxl.writer.excel import ExcelWriter  # type: ignore[import-untyped]
+
+    def text_cell(text: str, **style: Any) -> Any:
+        cell = WriteOnlyCell(sheet, text)
+        cell.data_type = "s"
+        for name, value in style.items():
+            setattr(cell, name, value)
+        return cell
+
+    book = Workbook(write_only=True)
     book.properties.created = book.properties.modified = _NO_DATE
     sheet = book.create_sheet("labels")
     sheet.freeze_panes = "A2"
@@ -69,23 +75,15 @@ def write_workbook(names: Sequence[str], rows: Sequence[Sequence[str]], choices:
             cells = f"{letter}2:{letter}{len(rows) + 1}"
             sheet.data_validations.append(DataValidation("list", formula1=f'"{",".join(words)}"', sqref=cells))
     bold, wrapped = styles.Font(bold=True), styles.Alignment(wrap_text=True, vertical="top")
-    sheet.append([_text_cell(sheet, name, font=bold) for name in names])
+    sheet.append([text_cell(name, font=bold) for name in names])
     for row in rows:
-        sheet.append([_text_cell(sheet, text, alignment=wrapped) if text else None for text in row])
+        sheet.append([text_cell(text, alignment=wrapped) if text else None for text in row])
     stamped, plain = io.BytesIO(), io.BytesIO()
     ExcelWriter(book, zipfile.ZipFile(stamped, "w")).save()
     with zipfile.ZipFile(stamped) as source, zipfile.ZipFile(plain, "w") as archive:
         for name in source.namelist():
             archive.writestr(zipfile.ZipInfo(name), source.read(name), zipfile.ZIP_DEFLATED)
     return plain.getvalue()
-
-
-def _text_cell(sheet: Any, text: str, **style: Any) -> Any:
-    cell = WriteOnlyCell(sheet, text)
-    cell.data_type = "s"
-    for name, value in style.items():
-        setattr(cell, name, value)
-    return cell
 
 
 def _sheets(data: bytes, known: Collection[str]) -> list[_Sheet]:
@@ -107,6 +105,8 @@ def _sheets(data: bytes, known: Collection[str]) -> list[_Sheet]:
 
 def _cells(data: bytes, *, computed: bool) -> dict[str, dict[int, Sequence[Any]]]:
     """Each visible sheet's rows by number, with formulas or with their results."""
+    import openpyxl
+
     sheets = {}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # openpyxl warns of the styles and extensions that it would not save again.

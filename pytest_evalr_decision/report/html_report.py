@@ -34,7 +34,6 @@ def render(result: RunResult) -> str:
         autoescape=True,
         undefined=StrictUndefined,
         finalize=lambda value: printable(value) if type(value) is str else value,
-        optimized=False,  # Each template is used once.
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
@@ -80,7 +79,7 @@ def _data(result: RunResult) -> Markup:
         [
             *(numbers[j.judge], j.status, j.labelled, j.tests, _text_pieces(j)),
             [[c.source, c.model, c.fallback, c.cause, [_ANSWER(a) for a in c.answers]] for c in j.calls],
-            [[c["by"], c.get("test"), c.get("case"), [_FIELD(f) for f in c["fields"]]] for c in j.checks],
+            [[c["by"], c.get("case"), [_FIELD(f) for f in c["fields"]]] for c in j.checks],
         ]
         for j in result.judgements
     ]
@@ -138,7 +137,7 @@ def _fields(judge: JudgeResult, judgements: Sequence[Judgement]) -> dict[str, li
 
     names = {field["result"]["name"] for field in measured}
     confidences: dict[str, list[float]] = {name: [] for name in setups if name not in names}
-    for judgement in judgements if confidences else ():
+    for judgement in judgements:
         if judgement.judge == judge.name and judgement.calls:
             for answer in judgement.calls[0].answers:
                 if answer["name"] in confidences and answer["confidence"] is not None:

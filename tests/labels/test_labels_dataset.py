@@ -78,6 +78,27 @@ def test_copies_keep_the_label_none_until_the_verdict_is_replaced():
     assert example.model_copy(update={"verdict": Quality(polite=False)}).labels == {"polite": False}
 
 
+def test_a_partial_verdict_runs_no_hook_and_takes_no_name_for_an_alias():
+    class Scored(BaseModel):
+        polite: bool = Field(alias="brief")
+        brief: bool = Field(alias="short")
+        stars: int = Field(ge=1, le=3)
+
+        def model_post_init(self, context):
+            assert self.stars > 0
+
+    (example,) = Dataset.from_records("set", [{"input": "x", "brief": "no"}], verdict_type=Scored)
+    assert dict(example.verdict) == {"polite": None, "brief": False, "stars": None}
+    assert example.verdict.model_fields_set == {"brief"}
+
+
+def test_a_pydantic_that_unpickles_otherwise_is_refused(monkeypatch):
+    restore = BaseModel.__setstate__
+    monkeypatch.setattr(BaseModel, "__setstate__", lambda self, state: restore(self, {"__dict__": state["__dict__"]}))
+    with pytest.raises(InvalidUse, match="cannot be read with pydantic"):
+        Dataset.from_records("set", [{"input": "x", "polite": "no"}], verdict_type=Quality)
+
+
 def test_lookup_by_id():
     first, second = Example(id="b", input="x"), Example(id="a", input="y")
     examples = dataset(first, second)

@@ -47,12 +47,20 @@ def test_quiet_keeps_one_line_for_a_judge_that_is_well():
 
 
 def test_quiet_keeps_what_failed_or_changed_a_file():
-    text = "\n".join(summary(busy_run(), -1, pruned={"cassettes/a.yaml": 2}))
-    for kept in ("agreement 85% (FAILS", "--evalr-record", "wrote thresholds/", "cassettes/a.yaml: 2", "broken: "):
-        assert kept in text
-    assert ("coverage 90% -> 72%" in text, "Note:" in text) == (True, True)
-    for dropped in ("(needs 50%)", "close to the bar"):
-        assert dropped not in text
+    lines = pytest.LineMatcher(summary(busy_run(), -1, pruned={"cassettes/a.yaml": 2}))
+    lines.fnmatch_lines(
+        [
+            "*: wrote thresholds/*",
+            "*coverage 90% -> 72%",
+            "*agreement 85% (FAILS*",
+            "*broken: labels.csv:12",
+            "*--evalr-record",
+            "Note: *",
+            "*cassettes/a.yaml: 2",
+        ]
+    )
+    lines.no_fnmatch_line("*(needs 50%)*")
+    lines.no_fnmatch_line("*close to the bar*")
 
 
 def test_verbose_lists_more():

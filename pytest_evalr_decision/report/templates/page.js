@@ -16,8 +16,8 @@ const rows = data.rows.map(([judge, status, labelled, tests, pieces, calls, chec
       { name, value, confidence, bar, probabilities }
     )),
   })),
-  checks: checks.map(([by, test, caseId, fields]) => ({
-    by, test, caseId,
+  checks: checks.map(([by, caseId, fields]) => ({
+    by, caseId,
     fields: fields.map(([name, expected, actual, chance, bar, outcome]) => (
       { name, expected, actual, chance, bar, outcome }
     )),

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from .faults import Faults
 from .formats import decode, read_bytes
+from .json_text import json_or_text
 
 MANIFEST = "dataset.json"
 _VERSION = re.compile(r"[0-9a-f]{16}")
@@ -25,11 +26,7 @@ def find_revision(path: Path) -> Revision | None:
     faults = Faults(str(path))
     about = None
     if (is_folder or is_revision or path.name == MANIFEST) and manifest.is_file():
-        text = decode(read_bytes(manifest, faults), faults)
-        try:
-            about = json.loads(text)
-        except (ValueError, RecursionError):
-            about = None
+        about = json_or_text(decode(read_bytes(manifest, faults), faults))
     if not isinstance(about, dict) or "latest" not in about:
         if is_folder:
             raise faults.refusal(f"it is a folder without a readable {MANIFEST}. Name the labels file itself.")

@@ -1,21 +1,13 @@
 """pydantic-ai messages for an input field that needs them, from the rendered conversation that a file holds."""
 
+from functools import partial
 from typing import Any
-
-from pydantic_ai import messages
 
 from ..common.errors import InvalidInput
 from ..inputs.conversation import conversation_of, load_conversation
 
 
-class _Retry(messages.RetryFeedbackPart):
-    """Feedback that is already worded for the model."""
-
-    def model_response(self) -> str:
-        return str(self.content)
-
-
-def messages_of(data: object) -> list[messages.ModelMessage] | None:
+def messages_of(data: object) -> list[Any] | None:
     """Messages that render as this conversation, or `None` if it is not one."""
     try:
         conversation = load_conversation(data)
@@ -27,7 +19,9 @@ def messages_of(data: object) -> list[messages.ModelMessage] | None:
         return None
 
 
-def _message(speaker: str, said: Any) -> messages.ModelMessage:
+def _message(speaker: str, said: Any) -> Any:
+    from pydantic_ai import messages
+
     match speaker:
         case "user":
             prompt = said if isinstance(said, str) else [messages.StructuredContent(said)]
@@ -37,7 +31,9 @@ def _message(speaker: str, said: Any) -> messages.ModelMessage:
         case "tool_return":
             return messages.ModelRequest([messages.ToolReturnPart(said["name"], said["content"])])
         case "retry":
-            return messages.ModelRequest([_Retry(said, retry=messages.RetryInfo("model_retry"))])
+            feedback = messages.RetryFeedbackPart(said, retry=messages.RetryInfo("model_retry"))
+            feedback.model_response = partial(str, said)  # type: ignore[method-assign]  # It is worded already.
+            return messages.ModelRequest([feedback])
         case "tool_call":
             return messages.ModelResponse([messages.ToolCallPart(said["name"], said["args"])])
         case "assistant":
