@@ -19,7 +19,7 @@ def run(*command, cwd=None):
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     folder = tmp_path_factory.mktemp("dist")
-    run(sys.executable, "-m", "build", "--outdir", folder, ROOT)
+    run(sys.executable, "-m", "build", "--installer", "uv", "--outdir", folder, ROOT)
     return {"wheel": next(folder.glob("*.whl")), "sdist": next(folder.glob("*.tar.gz"))}
 
 
@@ -43,7 +43,7 @@ def test_the_source_distribution_holds_only_committed_files(built):
 @pytest.mark.parametrize("source", ["wheel", "sdist", "git"])
 def test_it_installs_in_an_empty_environment_and_runs_the_example(built, source, tmp_path):
     python = tmp_path / "venv" / "bin" / "python"
-    run(sys.executable, "-m", "venv", tmp_path / "venv")
-    run(python, "-m", "pip", "install", "--quiet", built.get(source, f"git+{ROOT.as_uri()}"))
+    run(sys.executable, "-m", "uv", "venv", "--python", sys.executable, tmp_path / "venv")
+    run(sys.executable, "-m", "uv", "pip", "install", "--python", python, built.get(source, f"git+{ROOT.as_uri()}"))
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     assert " passed" in run(python, "-m", "pytest", "examples", "--evalr-calibrate", cwd=tmp_path)
