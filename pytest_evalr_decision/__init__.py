@@ -9,8 +9,9 @@ if TYPE_CHECKING:
     from .assertions.pass_rate import PassRate, assert_pass_rate
     from .assertions.snapshot import VerdictSnapshot
     from .assertions.verdict import assert_verdict
+    from .calibration.goal import DEFAULT_GRID
     from .calibration.measure import Measurement, measure
-    from .calibration.settings import DEFAULT_GRID, ThresholdCalibration
+    from .calibration.threshold_calibration import ThresholdCalibration
     from .common.errors import (
         BrokenFile,
         CalibrationError,
@@ -27,17 +28,17 @@ if TYPE_CHECKING:
         UnsupportedField,
     )
     from .inputs.formatting import Formatter, InputFormatter
+    from .judges.backends import DEFAULT_MODEL
     from .judges.decision import Decision, DecisionEvaluator
     from .judges.fallback import Fallback
     from .judges.language import LanguageJudge
-    from .judges.models import DEFAULT_MODEL
     from .labels.dataset import Dataset, Example
-    from .plugin.factory import DecisionJudge
     from .schema.field_kinds import MAX_CHOICES
     from .schema.thresholds import DEFAULT_BOOLEAN_THRESHOLD
     from .schema.training import Training
     from .schema.verdict import Evaluator, Verdict
     from .schema.view import DecisionView, decision_view
+    from .session.factory import DecisionJudge
 
 __all__ = [
     "DEFAULT_BOOLEAN_THRESHOLD",
@@ -94,7 +95,8 @@ _MODULES = {
     "assertions.snapshot": "VerdictSnapshot",
     "assertions.verdict": "assert_verdict",
     "calibration.measure": "Measurement measure",
-    "calibration.settings": "DEFAULT_GRID ThresholdCalibration",
+    "calibration.goal": "DEFAULT_GRID",
+    "calibration.threshold_calibration": "ThresholdCalibration",
     "common.errors": (
         "BrokenFile CalibrationError EvalrError HandOff InvalidAnswer InvalidInput InvalidLabels "
         "InvalidUse MissingRecording NotJudged ServiceError StaleThresholds UnsupportedField"
@@ -108,9 +110,9 @@ _MODULES = {
     "judges.decision": "Decision DecisionEvaluator",
     "judges.fallback": "Fallback",
     "judges.language": "LanguageJudge",
-    "judges.models": "DEFAULT_MODEL",
+    "judges.backends": "DEFAULT_MODEL",
     "labels.dataset": "Dataset Example",
-    "plugin.factory": "DecisionJudge",
+    "session.factory": "DecisionJudge",
 }
 
 if not TYPE_CHECKING:  # A type checker would take this to mean that any name exists.

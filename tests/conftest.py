@@ -16,6 +16,11 @@ settings.load_profile("seeded")
 DATA = Path(__file__).parent.parent.parent / "shared" / "data"
 
 
+def pytest_itemcollected(item):
+    """A judge that one of these tests builds itself is under test, and talks to a stand-in."""
+    item.add_marker(pytest.mark.evalr_unrecorded)
+
+
 @pytest.fixture(autouse=True)
 def _no_real_keys(monkeypatch):
     for name in list(os.environ):

@@ -9,6 +9,7 @@ from syrupy.extensions.amber import AmberSnapshotExtension
 from ..common.errors import InvalidUse
 from ..common.records import BaselineResult
 from ..common.text import counted, listed
+from ..gates.gate import Gate
 from ..inputs.secrets import redacted
 from ..stats.paired import compare
 from . import stored
@@ -60,7 +61,15 @@ def require_snapshot(baseline: object) -> None:
         raise InvalidUse(f"baseline= takes syrupy's `snapshot` fixture, not {type(baseline).__name__}.")
 
 
-def against_baseline(
+def compare_with_baseline(gate: Gate, snapshot: SnapshotAssertion, results: Results, names: Mapping[str, str]) -> None:
+    """Add the comparison to the gate."""
+    standing = _against_baseline(snapshot, results, names, sound=gate.record["passed"])
+    gate.record["passed"] &= standing.passed
+    gate.record["baseline"] = standing.result
+    gate.lines += standing.lines
+
+
+def _against_baseline(
     snapshot: SnapshotAssertion, results: Results, names: Mapping[str, str], *, sound: bool
 ) -> Standing:
     """Compare the results with the stored ones or, under `--snapshot-update`, store them.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from pydantic import BaseModel
 
@@ -13,12 +13,12 @@ from ..common.text import listed, suggestion
 from ..schema.answers import round_probability
 from ..schema.fields import VerdictField, shown
 from ..schema.structure import verdict_fields
-from ..schema.thresholds import DEFAULT_MIN_CONFIDENCE
-from ..schema.verdict import Verdict, grounds_of
+from ..schema.thresholds import DEFAULT_MIN_CONFIDENCE, is_sure
+from ..schema.verdict import Verdict
 from .matchers import Exactly, Matcher
 
 if TYPE_CHECKING:
-    from ..common.records import CheckRecord, FieldCheck, Outcome
+    from ..common.records import FieldCheck, Outcome
 
 Expectations: TypeAlias = Sequence[tuple[VerdictField, Matcher]]
 
@@ -93,11 +93,11 @@ def _add_value(fields: Mapping[str, VerdictField], prefix: str, value: BaseModel
 
 def check_fields(verdict: Verdict[Any], expected: Expectations, given_bars: Mapping[str, float]) -> list[FieldCheck]:
     """Each expected field's outcome. A bar that is given can be met only by a probability."""
-    grounds = grounds_of(verdict)
+    judged = verdict.judged
     checks: list[FieldCheck] = []
     for field, matcher in expected:
         name = field.name
-        if name not in grounds.plain:
+        if name not in judged:
             raise InvalidUse(
                 f"`{name}` was not judged: {verdict.evaluator} "
                 + (
@@ -106,25 +106,18 @@ def check_fields(verdict: Verdict[Any], expected: Expectations, given_bars: Mapp
                     else "was not asked it, so it holds its default. Only a language model fills such a field."
                 )
             )
-        actual = grounds.plain[name]
+        actual = judged[name]
         accepted = matcher.accepts(actual)
         confidence = verdict.confidence.get(name)
         distribution = verdict.probabilities.get(name)
         probability = matcher.probability(field, distribution) if distribution else confidence if accepted else None
-        bar = given_bars.get(name)
-        if bar is None and confidence is not None:
-            bar = grounds.bars.get(name, DEFAULT_MIN_CONFIDENCE)
+        bar = given_bars.get(name, verdict.bar(name, DEFAULT_MIN_CONFIDENCE))
         outcome: Outcome
         if accepted:
-            outcome = "passed" if bar is None or (probability is not None and probability >= bar) else "unsure"
-        elif (
-            bar is None
-            or confidence is None
-            or max(confidence, round_probability(1 - (probability or 0) if distribution else 0)) >= bar
-        ):
-            outcome = "wrong"
+            outcome = "passed" if is_sure(probability, bar) else "unsure"
         else:
-            outcome = "unsure"
+            against = round_probability(1 - (probability or 0)) if distribution else 0
+            outcome = "wrong" if confidence is None or is_sure(max(confidence, against), bar) else "unsure"
         checks.append(
             {
                 "name": name,
@@ -136,31 +129,3 @@ def check_fields(verdict: Verdict[Any], expected: Expectations, given_bars: Mapp
             }
         )
     return checks
-
-
-def overall(checks: Sequence[FieldCheck]) -> Outcome:
-    outcome: Outcome = "passed"
-    for check in checks:
-        if check["outcome"] != "passed" and outcome != "wrong":
-            outcome = check["outcome"]
-    return outcome
-
-
-def log_checks(
-    verdict: Verdict[Any], checks: list[FieldCheck], by: Literal["assertion", "case", "label"], case: str | None = None
-) -> Outcome:
-    """Tell the run's reports, if there is a run. Returns the outcome."""
-    grounds, outcome = grounds_of(verdict), overall(checks)
-    if grounds.log:
-        record: CheckRecord = {
-            "kind": "check",
-            "judge": grounds.judge,
-            "key": grounds.key,
-            "by": by,
-            "outcome": outcome,
-            "fields": checks,
-        }
-        if case is not None:
-            record["case"] = case
-        grounds.log.add(record)
-    return outcome

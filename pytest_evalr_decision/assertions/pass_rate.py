@@ -9,18 +9,18 @@ from pydantic import BaseModel
 
 from ..common.errors import InvalidUse
 from ..common.records import FieldCheck, Outcome
-from ..common.text import counted, excerpt, listed
+from ..common.text import counted, excerpt, figure, listed
+from ..gates.gate import Gate
 from ..inputs.conversation import is_conversation
-from ..inputs.formatting import state_excerpt
-from ..judges.fallback import Fallback
-from ..judges.steps import run
+from ..judges.judge import run_blocking
 from ..schema.answers import VerdictT
 from ..schema.structure import verdict_fields
 from ..schema.thresholds import share
-from ..schema.verdict import Evaluator, Verdict, grounds_of
-from .checks import Expectations, check_fields, expectations, log_checks
-from .explain import figure, finding, reasons
-from .gates import Gate
+from ..schema.verdict import Evaluator, Verdict
+from .baseline import compare_with_baseline, require_snapshot
+from .checks import Expectations, check_fields, expectations
+from .explain import finding
+from .reporting import close_gate, log_checks
 
 if TYPE_CHECKING:
     from syrupy.assertion import SnapshotAssertion
@@ -41,7 +41,7 @@ class PassRate(Generic[VerdictT]):
 
 
 def assert_pass_rate(
-    judge: Evaluator[VerdictT],
+    judge: Evaluator[Any, VerdictT],
     outputs: Mapping[Any, Any] | Iterable[Any],
     expected: Mapping[Any, Any] | BaseModel | Sequence[Any],
     *,
@@ -58,19 +58,20 @@ def assert_pass_rate(
         baseline: syrupy's `snapshot` fixture, to fail on a real regression from the stored results.
     """
     __tracebackhide__ = True
-    gate = Gate(judge, "pass rate", baseline)
+    gate = Gate(judge, "pass rate")
+    require_snapshot(baseline)
     if at_least is None and baseline is None:
         raise InvalidUse("assert_pass_rate needs at_least= or baseline=. With neither it could not fail.")
     floor = None if at_least is None else share("at_least", at_least)
     cases = _cases(outputs)
     wanted = _expected_by_case(judge.verdict_type, list(cases), expected)
 
-    results = dict(zip(cases, run(gate.judge._judge_all(list(cases.values()))), strict=True))
+    results = dict(zip(cases, run_blocking(gate.judge.run(list(cases.values()), blocking=True)), strict=True))
     gate.record["rows"] = len(cases)
-    if not gate.require_judged("case", [(case, r) for case, r in results.items() if isinstance(r, Exception)]):
-        raise AssertionError(gate.close("The pass rate is unknown.")["message"])
+    if not gate.require_judged("case", [(case, result.error) for case, result in results.items() if result.error]):
+        close_gate(gate, "The pass rate is unknown.")
 
-    verdicts = {case: result for case, result in results.items() if isinstance(result, Verdict)}
+    verdicts = {case: result.result() for case, result in results.items()}
     checks = {case: check_fields(verdict, wanted[case], {}) for case, verdict in verdicts.items()}
     outcomes = {case: log_checks(verdicts[case], found, "case", case) for case, found in checks.items()}
     counts = Counter(outcomes.values())
@@ -78,9 +79,11 @@ def assert_pass_rate(
     low = floor is not None and not gate.require("pass rate", floor, rate)["passed"]
     if floor is None:
         gate.require("pass rate", 0.0, rate)
-    if isinstance(gate.judge, Fallback):
+    if gate.judge.fallback_name is not None:
         gate.record["hand_off_rate"] = sum(verdict.hand_off is not None for verdict in verdicts.values()) / len(cases)
-    gate.compare_with_baseline({c: {f["name"]: f["outcome"] == "passed" for f in checks[c]} for c in cases}, {})
+    if baseline is not None:
+        passed = {case: {check["name"]: check["outcome"] == "passed" for check in checks[case]} for case in cases}
+        compare_with_baseline(gate, baseline, passed, {})
     if not gate.record["passed"]:
         broken = set(gate.record["baseline"]["broken"] if gate.record["baseline"] else ())
         failing = [case for case in cases if outcomes[case] != "passed" and (low or case in broken)]
@@ -91,9 +94,7 @@ def assert_pass_rate(
         gate.lines += ["Fix the application, then run `pytest --evalr-record`."] if failing else []
     tally = f"{counts['passed']:,} of {len(cases):,} passed, {counts['wrong']:,} wrong, {counts['unsure']:,} unsure"
     below = f" is below the required {figure(floor)}" if low else ""
-    record = gate.close(f"Pass rate {figure(rate, floor or 0)}{below}: {tally}.")
-    if not record["passed"]:
-        raise AssertionError(record["message"])
+    close_gate(gate, f"Pass rate {figure(rate, floor or 0)}{below}: {tally}.")
     return PassRate(rate, outcomes, verdicts)
 
 
@@ -132,6 +133,6 @@ def _is_by_case(verdict_type: type[BaseModel], cases: list[str], expected: Mappi
 
 
 def _case_report(case: str, verdict: Verdict[Any], checks: Sequence[FieldCheck]) -> list[str]:
-    lines = [f"{excerpt(case, 200)}:", f"  | {state_excerpt(grounds_of(verdict).state)}"]
+    lines = [f"{excerpt(case, 200)}:", f"  | {verdict.input.excerpt if verdict.input else ''}"]
     lines += [f"  {c['outcome']:7}{c['name']}: {finding(verdict, c)}" for c in checks if c["outcome"] != "passed"]
-    return lines + [f"  {line}" for line in reasons(verdict)]
+    return lines + [f"  {line}" for line in verdict.written_reasons()]

@@ -7,19 +7,19 @@ from syrupy.assertion import SnapshotAssertion
 from syrupy.extensions.amber import AmberSnapshotExtension
 
 from ..common.errors import BrokenFile, InvalidUse
-from ..common.records import FieldCheck
+from ..common.records import FieldCheck, overall_outcome
 from ..common.text import printable
 from ..inputs.secrets import redacted
-from ..judges.logged import record_value
 from ..schema.answers import round_probability
-from ..schema.fields import shown
+from ..schema.fields import record_value, shown
 from ..schema.structure import verdict_fields
 from ..schema.thresholds import share
-from ..schema.verdict import Verdict, grounds_of
+from ..schema.verdict import Verdict
 from . import stored
-from .checks import check_fields, log_checks, overall
+from .checks import check_fields
 from .explain import explanation
 from .matchers import Exactly
+from .reporting import log_checks
 
 DEFAULT_TOLERANCE = 0.1
 
@@ -74,7 +74,7 @@ class VerdictSnapshot(SnapshotAssertion):
         extension.moved = {}
         checked = [(prefix, verdict, _own_checks(verdict)) for prefix, verdict in _verdicts(other)]
         for _, verdict, checks in checked:
-            if overall(checks) != "passed":
+            if overall_outcome(checks) != "passed":
                 log_checks(verdict, checks, "assertion")
                 why = explanation(verdict, checks, expects=False)
                 raise AssertionError(f"An unsure verdict is neither stored nor matched: {why}")
@@ -108,7 +108,7 @@ def _verdicts(data: Any) -> list[tuple[str, Verdict[Any]]]:
 def _own_checks(verdict: Verdict[Any]) -> list[FieldCheck]:
     """The verdict held against its own values, which leaves only whether it is sure."""
     fields = verdict_fields(type(verdict.value))
-    judged = [(fields[name], Exactly(value)) for name, value in grounds_of(verdict).plain.items() if fields[name].scale]
+    judged = [(fields[name], Exactly(value)) for name, value in verdict.judged.items() if fields[name].scale]
     if not judged:
         raise InvalidUse(f"{verdict.evaluator} judged no field but text, which a snapshot does not compare.")
     return check_fields(verdict, judged, {})
@@ -117,7 +117,7 @@ def _own_checks(verdict: Verdict[Any]) -> list[FieldCheck]:
 def _entries(verdict: Verdict[Any]) -> Iterator[tuple[str, dict[str, Any]]]:
     """Text is left out: a language model words it anew at each recording."""
     fields = verdict_fields(type(verdict.value))
-    for name, value in grounds_of(verdict).plain.items():
+    for name, value in verdict.judged.items():
         field = fields[name]
         if field.kind == "number" and field.asked and field.upper:
             yield name, {"value": round(value, 6), "out_of": field.upper}

@@ -9,7 +9,9 @@ from ..common.errors import InvalidUse
 from ..schema.structure import verdict_fields
 from ..schema.thresholds import PerField, by_field
 from ..schema.verdict import Verdict, as_verdict
-from .checks import check_fields, expectations, log_checks
+from .checks import check_fields, expectations
+from .explain import explanation
+from .reporting import log_checks
 
 
 def assert_verdict(
@@ -48,6 +50,4 @@ def assert_verdict(
         bars = by_field("min_confidence", min_confidence, verdict_fields(type(verdict.value)) if by_name else names)
     checks = check_fields(verdict, wanted, bars)
     if log_checks(verdict, checks, "assertion") != "passed":
-        from .explain import explanation
-
         raise AssertionError(explanation(verdict, checks))

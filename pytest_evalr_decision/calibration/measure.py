@@ -5,36 +5,21 @@ is unsure of, hands off or fails on lower its coverage instead.
 """
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple
+from typing import Any, Generic, NamedTuple
 
-from ..common.errors import HandOff, InvalidUse, NotJudged
-from ..common.text import excerpt, listed
-from ..judges.base import Judge
-from ..judges.decision import DecisionEvaluator
-from ..judges.fallback import first_judge
+from ..common.errors import InvalidUse
+from ..judges.judge import Judge
 from ..judges.language import as_judge
-from ..judges.steps import Steps, arun
-from ..labels.dataset import Dataset, Example
+from ..labels.dataset import Dataset
 from ..schema.answers import VerdictT
 from ..schema.fields import VerdictField
-from ..schema.structure import verdict_fields
-from ..schema.verdict import Evaluator, Verdict, grounds_of
-
-if TYPE_CHECKING:
-    from ..stats.metrics import FieldMetrics
-
-
-class Row(NamedTuple):
-    """A labelled example and what became of it."""
-
-    example: Example[Any, Any]
-    labels: Mapping[str, Any]
-    verdict: Verdict[Any] | None
-    error: Exception | None
-    """Why there is no verdict, unless that is because the input was handed off."""
+from ..schema.thresholds import is_sure
+from ..schema.verdict import Evaluator, Verdict
+from ..stats.metrics import FieldMetrics, field_metrics
+from .rows import Row, cause_of, judge_rows
 
 
 class Cell(NamedTuple):
@@ -57,7 +42,7 @@ class Agreement:
     """The mean of the fields' agreement."""
     coverage: float | None
     """The mean of the fields' coverage."""
-    fields: dict[str, "FieldMetrics"]
+    fields: dict[str, FieldMetrics]
 
 
 @dataclass(frozen=True)
@@ -94,12 +79,12 @@ class Measurement(Generic[VerdictT]):
         return self._measured.version
 
     @property
-    def fields(self) -> dict[str, "FieldMetrics"]:
+    def fields(self) -> dict[str, FieldMetrics]:
         """Each labelled field's figures."""
         return self.agreement.fields
 
     @property
-    def calibration(self) -> dict[str, "FieldMetrics"]:
+    def calibration(self) -> dict[str, FieldMetrics]:
         """The figures of the fields that have a Brier score and a calibration error."""
         return {name: metrics for name, metrics in self.fields.items() if metrics.brier_score is not None}
 
@@ -116,26 +101,14 @@ class Measurement(Generic[VerdictT]):
 
 
 async def measure(
-    evaluator: Evaluator[VerdictT], dataset: Dataset[Any, VerdictT], *, max_concurrency: int = 4
+    evaluator: Evaluator[Any, VerdictT], dataset: Dataset[Any, VerdictT], *, max_concurrency: int = 4
 ) -> Measurement[VerdictT]:
     """Judge the labelled examples and compare. An example that fails is listed in `errors`, and has no verdict."""
     if max_concurrency < 1:
         raise InvalidUse(f"max_concurrency must be at least 1, not {max_concurrency!r}.")
     judge = as_judge(evaluator)
-    rows = await arun(judge_rows(judge, dataset, max_concurrency))
+    rows = await judge_rows(judge, dataset, blocking=False, limit=max_concurrency)
     return measurement_of(judge, dataset, rows, labelled_fields(judge, dataset))
-
-
-def judge_rows(judge: Judge[Any], examples: Iterable[Example[Any, Any]], limit: int | None = None) -> Steps[list[Row]]:
-    """Judge every example that has a label."""
-    labelled = [(example, labels) for example in examples if (labels := example.labels)]
-    results = yield from judge._judge_all([example.input for example, _ in labelled], limit)
-    return [
-        Row(example, labels, None, None if isinstance(result, HandOff) else result)
-        if isinstance(result, Exception)
-        else Row(example, labels, result, None)
-        for (example, labels), result in zip(labelled, results, strict=True)
-    ]
 
 
 def labelled_fields(judge: Judge[Any], dataset: Dataset[Any, Any]) -> list[VerdictField]:
@@ -145,8 +118,7 @@ def labelled_fields(judge: Judge[Any], dataset: Dataset[Any, Any]) -> list[Verdi
             f"The labels {dataset.name!r} are of {dataset.verdict_type.__name__}, but {judge.name} gives "
             f"{judge.verdict_type.__name__}. Load them with that verdict_type=."
         )
-    decides = isinstance(first_judge(judge), DecisionEvaluator)
-    wanted = {n: f for n, f in verdict_fields(judge.verdict_type).items() if (f.asked if decides else f.scale)}
+    wanted = {field.name: field for field in judge.fields}
     unseen = set(wanted)
     for example in dataset:
         unseen -= example.labels.keys()
@@ -159,17 +131,13 @@ def cells_of(field: VerdictField, rows: Iterable[Row], default_bar: float | None
     """The field in each row that has both a label and an answer for it."""
     name, cells = field.name, []
     for row in rows:
-        if row.verdict is not None and name in row.labels and name in (grounds := grounds_of(row.verdict)).plain:
-            confidence = row.verdict.confidence.get(name)
-            bar = None if confidence is None else grounds.bars.get(name, default_bar)
-            sure = confidence is None or bar is None or confidence >= bar
-            cells.append(Cell(row, row.labels[name], grounds.plain[name], confidence, bar, sure))
+        if (verdict := row.verdict) is not None and name in row.labels and name in (judged := verdict.judged):
+            confidence, bar = verdict.confidence.get(name), verdict.bar(name, default_bar)
+            cells.append(Cell(row, row.labels[name], judged[name], confidence, bar, is_sure(confidence, bar)))
     return cells
 
 
-def metrics_of(field: VerdictField, rows: Sequence[Row], default_bar: float | None = None) -> "FieldMetrics":
-    from ..stats.metrics import field_metrics
-
+def metrics_of(field: VerdictField, rows: Sequence[Row], default_bar: float | None = None) -> FieldMetrics:
     cells = cells_of(field, rows, default_bar)
     _, labels, answers, confidences, _, sure = zip(*cells, strict=True) if cells else ((),) * 6
     return field_metrics(
@@ -191,7 +159,7 @@ def agreement_of(fields: Iterable[VerdictField], rows: Sequence[Row], default_ba
 
 
 def measurement_of(
-    judge: Judge[VerdictT],
+    judge: Judge[Any, VerdictT],
     dataset: Dataset[Any, VerdictT],
     rows: Sequence[Row],
     fields: Iterable[VerdictField],
@@ -208,19 +176,6 @@ def measurement_of(
         hand_off_rate=handed_off / len(rows) if rows else 0.0,
         _measured=dataset,
     )
-
-
-def cause_of(error: Exception) -> str:
-    return error.cause if isinstance(error, NotJudged) else str(error)
-
-
-def failures(errors: Iterable[tuple[str, Exception]]) -> list[str]:
-    """A line for each cause, with how many places it struck and the first of them."""
-    places: defaultdict[str, list[str]] = defaultdict(list)
-    for place, error in errors:
-        places[cause_of(error)].append(place)
-    common = Counter({cause: len(found) for cause, found in places.items()}).most_common(5)
-    return [f"  {count:,} x {excerpt(cause, 600)} ({listed(places[cause], 3)})" for cause, count in common]
 
 
 def _mean(values: Sequence[float | None]) -> float | None:

@@ -7,48 +7,36 @@ from typing import Any, Generic, NamedTuple
 
 from ..common.errors import CalibrationError, EvalrError, InvalidUse
 from ..common.text import counted, listed
-from ..inputs.formatting import State
 from ..judges.decision import DecisionEvaluator
-from ..judges.source import Ask, Relay, Served, Source, Subject
-from ..judges.steps import Steps
+from ..judges.judge import AnswerSource
 from ..labels.dataset import Dataset
 from ..schema.answers import VerdictT
 from ..schema.fields import VerdictField
 from ..schema.thresholds import DEFAULT_BOOLEAN_THRESHOLD, takes_bar
 from ..schema.training import DatasetRef, Training
 from ..stats.fit import Fit, Rule, Shortfall, fit_bar, fit_options, fit_yes_no
-from .measure import Row, agreement_of, cells_of, failures, judge_rows, labelled_fields
-from .settings import DEFAULT_GRID, ThresholdCalibration
+from .goal import DEFAULT_GRID, CalibrationGoal
+from .measure import agreement_of, cells_of, labelled_fields
+from .rows import Row, failures, judge_rows
 
 
 class Calibrated(NamedTuple, Generic[VerdictT]):
-    evaluator: DecisionEvaluator[VerdictT]
+    evaluator: DecisionEvaluator[Any, VerdictT]
     model: str | None
     """The model that answered."""
 
 
-class _Remembering(Relay):
-    """A source that keeps what it serves, so that other thresholds can be tried with no request."""
-
-    def __init__(self, source: Source) -> None:
-        super().__init__(source)
-        self._served: dict[str, Served] = {}
-
-    def serve(self, subject: Subject, state: State, ask: Ask) -> Steps[Served]:
-        key = subject.key(state)
-        if key not in self._served:
-            self._served[key] = yield from self._source.serve(subject, state, ask)
-        return self._served[key]
-
-
-def calibrate(
-    settings: ThresholdCalibration,
-    evaluator: DecisionEvaluator[VerdictT],
+async def calibrate(
+    settings: CalibrationGoal,
+    evaluator: DecisionEvaluator[Any, VerdictT],
     train: Dataset[Any, VerdictT],
     validate: Dataset[Any, VerdictT],
+    *,
+    blocking: bool,
+    source: AnswerSource | None = None,
     limit: int | None = None,
-) -> Steps[Calibrated[VerdictT]]:
-    if not isinstance(evaluator, DecisionEvaluator):
+) -> Calibrated[VerdictT]:
+    if not hasattr(evaluator, "calibrated"):
         raise InvalidUse(f"Only a DecisionEvaluator has thresholds, not {evaluator!r}. Give a Fallback's `primary`.")
     train, validate = train.labelled(), validate.labelled()
     fields = labelled_fields(evaluator, train)
@@ -57,9 +45,8 @@ def calibrate(
     if shared := sorted(example.id for example in validate if example.id in train):
         raise InvalidUse(f"The training and validation sets overlap: {listed(shared)}. Use dataset.split().")
 
-    memory = _Remembering(evaluator._source)
-    fitting = yield from judge_rows(evaluator, train, limit)
-    before = yield from judge_rows(evaluator._through(memory), validate, limit)
+    fitting = await judge_rows(evaluator, train, blocking=blocking, source=source, limit=limit)
+    before = await judge_rows(evaluator, validate, blocking=blocking, source=source, limit=limit)
     model = _answering_model(evaluator, [*fitting, *before])
 
     rule = Rule(
@@ -75,13 +62,15 @@ def calibrate(
             _refusal(evaluator.name, settings, shortfalls, len(train) / (len(train) + len(validate)))
         )
     fits = {name: result for name, result in results.items() if isinstance(result, Fit)}
-    yes_at = evaluator._yes_at | {name: fit.yes_threshold for name, fit in fits.items() if fit.yes_threshold}
+    old_bars = evaluator.thresholds.bars
+    yes_at = evaluator.thresholds.yes | {
+        name: fit.yes_threshold for name, fit in fits.items() if fit.yes_threshold
+    }
     # A judge that had a bar and needs none gets 0, or the default would come back in its place.
-    bars = evaluator._bars | {name: fit.bar or 0.0 for name, fit in fits.items() if fit.bar or name in evaluator._bars}
-    fitted = evaluator._with_thresholds(yes_at, bars)
+    bars = old_bars | {name: fit.bar or 0.0 for name, fit in fits.items() if fit.bar or name in old_bars}
+    fitted = evaluator.with_thresholds(yes_at, bars)
 
-    memory.log = None
-    after = yield from judge_rows(fitted._through(memory), validate, limit)
+    after = [row.reread_by(fitted) for row in before]
     was, now = agreement_of(fields, before), agreement_of(fields, after)
     by_field = {
         name: {
@@ -101,7 +90,7 @@ def calibrate(
         "coverage_after": now.coverage,
         "fields": by_field,
     }
-    fitted._training = Training(
+    training = Training(
         optimizer="thresholds",
         settings=settings.settings,
         base_version=evaluator.version,
@@ -111,8 +100,7 @@ def calibrate(
         score_after=now.score,
         results=summary,
     )
-    fitted._fitted_inputs = lambda: frozenset(train.by_input)
-    return Calibrated(fitted, model)
+    return Calibrated(fitted.replace(training=training, fitted_inputs=frozenset(train.by_input)), model)
 
 
 def _answering_model(evaluator: DecisionEvaluator[Any], rows: Sequence[Row]) -> str | None:
@@ -134,7 +122,7 @@ def _answering_model(evaluator: DecisionEvaluator[Any], rows: Sequence[Row]) -> 
 
 def _fit(evaluator: DecisionEvaluator[Any], field: VerdictField, rows: Sequence[Row], rule: Rule) -> Fit | Shortfall:
     name, cells = field.name, cells_of(field, rows)
-    bar, yes_at = evaluator._bars.get(name), evaluator._yes_at.get(name, DEFAULT_BOOLEAN_THRESHOLD)
+    bar, yes_at = evaluator.thresholds.bars.get(name), evaluator.thresholds.yes.get(name, DEFAULT_BOOLEAN_THRESHOLD)
     given = [cell.row.verdict.probabilities[name] for cell in cells if cell.row.verdict is not None]
     if field.kind == "yes_no":
         labels = [cell.label for cell in cells]
@@ -146,7 +134,7 @@ def _fit(evaluator: DecisionEvaluator[Any], field: VerdictField, rows: Sequence[
     return fit_bar([cell.confidence or 0.0 for cell in cells], correct, rule, bar=bar)
 
 
-def _refusal(judge: str, settings: ThresholdCalibration, shortfalls: dict[str, Shortfall], fitted_share: float) -> str:
+def _refusal(judge: str, settings: CalibrationGoal, shortfalls: dict[str, Shortfall], fitted_share: float) -> str:
     assured = "" if settings.assurance is None else f", with assurance {settings.assurance:g}"
     lines = [
         f"No thresholds make {judge} agree with the labels on {settings.target_agreement:g} of the rows that it is "

@@ -11,12 +11,12 @@ from typing import Any
 from ..common.errors import BrokenFile, InvalidInput
 from ..common.files import shown_path
 from ..common.text import compact_json, digest
-from ..inputs.formatting import InputFormatter, describe_rendering
+from ..inputs.formatting import InputFormatter
+from ..judges.backends import pinned
 from ..judges.decision import DecisionEvaluator
-from ..judges.models import pinned
 from ..labels.dataset import Dataset
 from ..schema.training import Training
-from .settings import DEFAULT_GRID
+from .goal import DEFAULT_GRID
 
 FORMAT = 1
 MAX_BYTES = 10 * 1024**2
@@ -37,8 +37,8 @@ class Committed:
 
     def staleness(self, judge: DecisionEvaluator[Any], dataset: Dataset[Any, Any]) -> str | None:
         """What has changed about the judge since the fit, as far as can be told without an answer."""
-        fitted, model = self.fitted_on, judge._subject.model
-        if fitted["questions"] != judge._subject.fingerprint:
+        fitted, model = self.fitted_on, judge.questionnaire.identity
+        if fitted["questions"] != judge.questionnaire.fingerprint:
             return "the questions or instructions have changed"
         moving = re.search(r"(latest|preview)( \(|$)", model) and pinned(model, "-") == pinned(fitted["model"], "-")
         if not moving and model not in (fitted["model"], fitted["asked_as"]):
@@ -65,9 +65,9 @@ def dumps(judge: DecisionEvaluator[Any], answered: str | None, dataset: Dataset[
         "fields": fields,
         "settings": {name: value for name, value in training["settings"].items() if value != list(DEFAULT_GRID)},
         "fitted_on": {
-            "model": pinned(judge._subject.model, answered),
-            "asked_as": judge._subject.model,
-            "questions": judge._subject.fingerprint,
+            "model": pinned(judge.questionnaire.identity, answered),
+            "asked_as": judge.questionnaire.identity,
+            "questions": judge.questionnaire.fingerprint,
             "rendering": _rendering(judge),
             "samples": " ".join(f"{key}:{state}" for key, state in _samples(judge, dataset, None).items()),
             "base_version": training["base_version"],
@@ -155,7 +155,7 @@ def _committed(data: dict[str, Any]) -> Committed:
 
 
 def _rendering(judge: DecisionEvaluator[Any]) -> str:
-    return digest(compact_json(describe_rendering(judge._inputs, judge._formatter)))
+    return digest(compact_json(judge.rendering))
 
 
 def _samples(judge: DecisionEvaluator[Any], dataset: Dataset[Any, Any], wanted: Iterable[str] | None) -> dict[str, str]:
@@ -163,7 +163,7 @@ def _samples(judge: DecisionEvaluator[Any], dataset: Dataset[Any, Any], wanted: 
 
     def rendered(key: str) -> str:
         try:
-            return compact_json(judge._state(inputs[key]))
+            return compact_json(judge.render(inputs[key]).state)
         except InvalidInput:
             return ""
 
@@ -172,7 +172,7 @@ def _samples(judge: DecisionEvaluator[Any], dataset: Dataset[Any, Any], wanted: 
     samples = {
         key: digest(rendered(key), 6) for key in (keys[:_SAMPLES] if wanted is None else wanted) if key in inputs
     }
-    if type(judge._formatter) is not InputFormatter:
+    if type(judge.formatter) is not InputFormatter:
         # A user's formatter may change for only a few rows, so all of them together are one more sample.
         samples[digest("".join(keys), 10)] = digest("".join(map(rendered, keys)), 6)
     return samples

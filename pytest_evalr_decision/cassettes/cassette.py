@@ -17,6 +17,8 @@ from ..common.text import compact_json, one_line
 FORMAT = 1
 SUFFIX = ".yaml"
 MAX_BYTES = 1024**3
+DAMAGE = (ValueError, KeyError, TypeError, AttributeError, RecursionError)
+"""What reading a damaged line can raise."""
 
 _MARK = "# Recorded by pytest-evalr-decision."
 _HEAD = (

@@ -4,14 +4,10 @@ import json
 from typing import Any, NamedTuple
 
 from ..common.text import compact_json
-from ..inputs.formatting import State
+from ..inputs.rendered import State
 from ..inputs.secrets import redacted
-from ..judges.source import Reply, Subject
+from ..judges.questionnaire import Questionnaire, Reply
 from . import cassette
-
-_TYPESAFE = "https://api.typesafe.ai/v1/systemone"
-# Other models are not called at any one address, or at all, and their answers must not look like Jev's.
-_OTHER = "https://judge.invalid/v1/systemone"
 
 
 class Asked(NamedTuple):
@@ -20,17 +16,17 @@ class Asked(NamedTuple):
     state: State
 
 
-def line_of(subject: Subject, key: str, also: str | None, state: State, reply: Reply) -> str:
-    provider, _, name = subject.model.partition(" (")[0].partition(":")
-    body = {"state": state, "model": name, "questions": redacted(subject.questions)}
+def line_of(questionnaire: Questionnaire, keys: list[str], state: State, reply: Reply) -> str:
+    name = questionnaire.identity.partition(" (")[0].partition(":")[2]
+    body = {"state": state, "model": name, "questions": redacted(questionnaire.questions)}
     return cassette.encode(
         {
-            "id": cassette.entry_id(key, subject.model_digest),
-            **({"also": also} if also else {}),
-            "model": subject.model,
+            "id": cassette.entry_id(keys[0], questionnaire.model_digest),
+            **({"also": keys[1]} if keys[1:] else {}),
+            "model": questionnaire.identity,
             "request": {
                 "method": "POST",
-                "uri": _TYPESAFE if provider == "typesafe" else _OTHER,
+                "uri": questionnaire.backend.url,
                 "headers": {},
                 "body": compact_json(body),
             },

@@ -12,11 +12,11 @@ from typing import Any
 from ..common.errors import MissingRecording
 from ..common.files import shown_path
 from ..common.text import compact_json, printable, quoted
-from ..inputs.formatting import State, state_text
+from ..inputs.rendered import State, state_text
 from ..inputs.secrets import redacted
-from ..judges.source import Subject
+from ..judges.questionnaire import Questionnaire
+from .cassette import DAMAGE
 from .interactions import Asked, asked_in
-from .recorder import DAMAGE
 from .store import CassettePath, Store
 
 COMMAND = "Run `pytest --evalr-record`"
@@ -78,20 +78,24 @@ class Misses:
         self._recorded: dict[tuple[Any, ...], _Recorded] = {}
         self._questions: dict[str, str] = {}
 
-    def explain(self, place: CassettePath, subject: Subject, state: State) -> MissingRecording:
+    def explain(self, place: CassettePath, questionnaire: Questionnaire, state: State) -> MissingRecording:
         reach = (place.folder, place.elsewhere)
         if reach not in self._recorded:
             self._recorded[reach] = _Recorded(self._store.lines(place))
-        if subject.fingerprint not in self._questions:
-            self._questions[subject.fingerprint] = compact_json(redacted(subject.questions))
+        if questionnaire.fingerprint not in self._questions:
+            self._questions[questionnaire.fingerprint] = compact_json(redacted(questionnaire.questions))
         text = state_text(state)
-        why, details = _difference(self._recorded[reach], subject, self._questions[subject.fingerprint], text)
-        if any(question["type"] == "verdict" for question in subject.questions.values()):
+        why, details = _difference(
+            self._recorded[reach], questionnaire, self._questions[questionnaire.fingerprint], text
+        )
+        if questionnaire.respondent != "decision model":
             why = f"the judge handed off, and its fallback has not seen this ({why})"
 
         def message() -> str:
             head = f"No recording for this judgement in {shown_path(place.path)}: {why}."
-            return "\n".join([head, *details(), f"{COMMAND} to ask {subject.model}, then commit the cassette."])
+            return "\n".join(
+                [head, *details(), f"{COMMAND} to ask {questionnaire.identity}, then commit the cassette."]
+            )
 
         return MissingRecording(Deferred(message), f"No recording: {why}. {COMMAND}.")
 
@@ -117,15 +121,15 @@ class Deferred:
 
 
 def _difference(
-    recorded: _Recorded, subject: Subject, questions: str, text: str
+    recorded: _Recorded, questionnaire: Questionnaire, questions: str, text: str
 ) -> tuple[str, Callable[[], list[str]]]:
     """The cause of a miss, and a function that shows it."""
     same_state = [
-        asked for asked in recorded.by_state.get(text, ()) if asked.questions.keys() & subject.questions.keys()
+        asked for asked in recorded.by_state.get(text, ()) if asked.questions.keys() & questionnaire.questions.keys()
     ]
     for asked in same_state:
         if compact_json(asked.questions) == questions:
-            return f"the model changed from {asked.model} to {subject.model}", lambda: quoted(text)
+            return f"the model changed from {asked.model} to {questionnaire.identity}", lambda: quoted(text)
     if questions in recorded.by_questions:
 
         def output_diff() -> list[str]:

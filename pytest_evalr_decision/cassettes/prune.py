@@ -15,7 +15,6 @@ from .store import FOLDER, Store, cassette_for
 class Evidence(NamedTuple):
     """What a run shows about who needs which recordings."""
 
-    used: Mapping[Path, set[str]]
     complete: Mapping[Path, bool]
     """For each collected module's cassette: whether every one of the module's tests ran and passed."""
     roots: list[Path]
@@ -36,7 +35,7 @@ def unused_recordings(store: Store, evidence: Evidence, *, thorough: bool) -> di
         thorough: The run has looked up every labelled row, and the roots are to be searched for cassettes. Otherwise
             only modules' cassettes count, in the folders that the run used.
     """
-    folders = {path.parent for path in evidence.used}
+    folders = {path.parent for path in store.used}
     whole = False
     if thorough:
         listing = list(_walk(evidence))
@@ -47,9 +46,11 @@ def unused_recordings(store: Store, evidence: Evidence, *, thorough: bool) -> di
     for folder in sorted(folders):
         borrowing = folder.parent.is_dir() and _may_borrow(folder.parent, evidence)
         for path in sorted(folder.glob(f"*{cassette.SUFFIX}")):
-            if _is_covered(path, evidence, whole=whole, borrowing=borrowing) and cassette.is_ours(path):
+            if _is_covered(
+                path, evidence, whole=whole and (evidence.everything or path in store.used), borrowing=borrowing
+            ) and cassette.is_ours(path):
                 with suppress(BrokenFile):
-                    ids = store.folder(folder).open(path.name).entries.keys() - evidence.used.get(path, set())
+                    ids = store.folder(folder).open(path.name).entries.keys() - store.used.get(path, set())
                     if ids:
                         unused[path] = ids
     return unused
@@ -65,7 +66,7 @@ def _is_covered(path: Path, evidence: Evidence, *, whole: bool, borrowing: bool)
         # The module is gone, or was not collected. A renamed one may still need these, so its neighbours must all run.
         return _all_ran(home, [file.name for file in home.iterdir()], evidence)
     # Labels and shared fixtures can be used from anywhere.
-    return whole and (evidence.everything or path in evidence.used)
+    return whole
 
 
 def _may_borrow(folder: Path, evidence: Evidence) -> bool:

@@ -1,164 +1,73 @@
-"""A judge's source of answers under pytest: the cassette first, then the model if the run's mode allows it."""
+"""Answering a judge's requests: from the cassette first, then from the model if the run's mode allows it."""
 
-from __future__ import annotations
-
+import threading
 from collections.abc import Callable
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from ..common.errors import InvalidAnswer
-from ..inputs.formatting import State
-from ..inputs.secrets import map_text, without_known, without_shapes
-from ..judges.models import pinned
-from ..judges.source import Ask, Reply, Served, Subject
-from ..judges.steps import Steps
-from . import cassette
-from .interactions import asked_in, line_of, reply_of
-from .store import CassettePath, Found, Store
+from ..common.errors import NotJudged
+from ..inputs.secrets import without_known
+from ..judges.judgement import Batch, Response
+from .lookup import Lookup
+from .misses import Misses
+from .progress import Progress
+from .store import CassettePath, Store
 
 if TYPE_CHECKING:
-    from ..common.records import Log
     from .asking import Asking
-    from .misses import Misses
-
-DAMAGE = (ValueError, KeyError, TypeError, AttributeError, RecursionError)
-"""What reading a damaged line can raise."""
-
-
-class Studio:
-    """What all the recorders of a process share."""
-
-    def __init__(
-        self,
-        store: Store,
-        log: Log,
-        *,
-        concurrency: int,
-        timeout: float,
-        shared: Path | None,
-        redact_more: Callable[[str], str],
-    ) -> None:
-        self.store = store
-        self.log = log
-        self.concurrency = concurrency
-        self.timeout = timeout
-        self.shared = shared
-        """A folder that the run's processes on this machine share, if there are several."""
-        self.unsaved: dict[str, Reply] = {}
-        """The answers of a live run, by id, so that it asks once for each."""
-        self._redact_more = redact_more
-
-    def redact_text(self, text: str) -> str:
-        return self._redact_more(without_shapes(text))
-
-    @cached_property
-    def asking(self) -> Asking:
-        from .asking import Asking
-
-        return Asking(self.concurrency, self.timeout, self.shared)
-
-    @cached_property
-    def misses(self) -> Misses:
-        from .misses import Misses
-
-        return Misses(self.store)
 
 
 class Recorder:
-    """Serves answers from, and records them in, whichever cassette `place` names at the time."""
+    """There is one for each process.
 
-    def __init__(self, studio: Studio, place: Callable[[], CassettePath], *, labelled: bool = False) -> None:
-        self.log: Log | None = studio.log
-        self.window = 2 * studio.concurrency
-        self.asks = studio.store.mode != "replay"
-        self.labelled = labelled
-        self._studio = studio
-        self._store = studio.store
-        self._place = place
-        self._asks_again = studio.store.mode in ("rerecord", "live")
+    Args:
+        store: Its cassettes.
+        concurrency: The most requests in flight.
+        timeout: The seconds that one may take.
+        shared_folder: A folder that the run's processes on this machine share, if there are several.
+        progress: Where to show how far a batch has got.
+    """
 
-    def redact(self, data: Any) -> Any:
-        return map_text(data, self._studio.redact_text)
+    def __init__(
+        self, store: Store, *, concurrency: int, timeout: float, shared_folder: Path | None, progress: Progress | None
+    ) -> None:
+        self._store = store
+        self._misses = Misses(store)
+        self._settings = (concurrency, timeout, shared_folder, progress)
+        self._asking: Asking | None = None
+        self._lock = threading.Lock()
 
-    def serve(self, subject: Subject, state: State, ask: Ask) -> Steps[Served]:
-        place = self._place()
-        state = self.redact(state)
-        key = subject.key(state)
-        if not self._asks_again:
-            found = self._store.exact(place, cassette.entry_id(key, subject.model_digest))
-            if found is not None:
-                return self._replayed(place, found, subject, state)
-        # Another machine may not know these secrets, so a recording is found by the state with them and without.
-        clean = without_known(state)
-        keys = [subject.key(clean), key] if clean is not state else [key]
-        if (served := self._already(place, subject, keys, clean)) is not None:
-            return served
-        if not self.asks:
-            raise self._studio.misses.explain(place, subject, clean)
-
-        from ..judges.background import in_background
-
-        return (yield from in_background(lambda: self._ask(place, subject, keys, clean, ask)))
-
-    async def _ask(self, place: CassettePath, subject: Subject, keys: list[str], state: State, ask: Ask) -> Served:
-        store, entry_id = self._store, cassette.entry_id(keys[0], subject.model_digest)
-        asking = self._studio.asking  # Made here, on the one loop, so that two threads cannot each make their own.
-        async with asking.alone(entry_id):
-            store.catch_up(place)
-            if (served := self._already(place, subject, keys, state)) is not None:
-                return served
-            previous = self._previous(place, subject, keys) if self._asks_again else None
-            reply, latency = await asking.ask(subject, state, ask)
-            for name in reply.keys() & {"value", "hand_off"}:
-                reply[name] = without_known(self.redact(reply[name]))
-            if store.mode == "live":
-                self._studio.unsaved[entry_id] = reply
-            else:
-                store.add(place, line_of(subject, keys[0], keys[1] if keys[1:] else None, state, reply))
-        return Served(reply, state, keys[0], "live" if store.mode == "live" else "recorded", latency, previous)
-
-    def _already(self, place: CassettePath, subject: Subject, keys: list[str], state: State) -> Served | None:
-        """An answer that saves asking: any recording, or when asking again, one that this run has got."""
-        if (reply := self._studio.unsaved.get(cassette.entry_id(keys[0], subject.model_digest))) is not None:
-            return Served(reply, state, keys[0], "replayed")
-        found = self._find(place, subject, keys, fresh=self._asks_again)
-        return None if found is None else self._replayed(place, found, subject, None)
-
-    def _find(self, place: CassettePath, subject: Subject, keys: list[str], *, fresh: bool) -> Found | None:
-        def wanted(found: Found) -> bool:
-            if fresh and not self._store.is_fresh(found):
-                return False
-            if cassette.id_of(found.line).endswith(subject.model_digest):
-                return True
+    async def respond(self, batch: Batch, path: CassettePath, redact: Callable[[str], str]) -> list[Response]:
+        """A response to each request. `redact` is applied to all text before it is judged or stored."""
+        questionnaire, lookup = batch.questionnaire, Lookup(self._store, path, batch.questionnaire)
+        responses, unrecorded = [], {}
+        for index, request in enumerate(batch.requests):
+            rendered = request.rendered.with_text_changed(redact)
+            keys = [questionnaire.key(rendered.state)]
             try:
-                # What an alias answered as some version is that version's answer too.
-                return pinned(cassette.decode(found.line)["model"], reply_of(found.line)["model"]) == subject.model
-            except DAMAGE:
-                return False
+                response = lookup.replay(keys, rendered)
+                # Another machine may not know these secrets, so a recording is found with them and without.
+                if response is None and (clean := rendered.with_text_changed(without_known)) is not rendered:
+                    rendered, keys = clean, [questionnaire.key(clean.state), *keys]
+                    response = lookup.replay(keys, rendered)
+            except NotJudged as error:
+                response = Response(rendered, keys[0], "failed", error=error)
+            if response is None:
+                unrecorded[index] = (request._replace(rendered=rendered), keys)
+            responses.append(response or Response(rendered, keys[0], "missing"))
+        if self._store.mode == "replay":
+            for index, (request, _) in unrecorded.items():
+                miss = self._misses.explain(path, questionnaire, request.rendered.state)
+                responses[index] = responses[index]._replace(error=miss)
+        elif unrecorded:
+            asked = await self._started_asking().ask(batch, lookup, list(unrecorded.values()), redact)
+            for index, response in zip(unrecorded, asked, strict=True):
+                responses[index] = response
+        return responses
 
-        return self._store.search(place, keys, wanted)
+    def _started_asking(self) -> "Asking":
+        from .asking import Asking
 
-    def _previous(self, place: CassettePath, subject: Subject, keys: list[str]) -> Reply | None:
-        if (found := self._find(place, subject, keys, fresh=False)) is None:
-            return None
-        self._store.used[found.cassette.path].add(cassette.id_of(found.line))
-        try:
-            reply = reply_of(found.line)
-            subject.check(reply)
-        except (InvalidAnswer, *DAMAGE):
-            return None
-        return reply
-
-    def _replayed(self, place: CassettePath, found: Found, subject: Subject, state: State | None) -> Served:
-        entry_id = cassette.id_of(found.line)
-        try:
-            reply = reply_of(found.line)
-            subject.check(reply)
-            state = asked_in(found.line).state if state is None else state
-        except (InvalidAnswer, *DAMAGE) as error:
-            fault = error if isinstance(error, InvalidAnswer) else "it cannot be parsed"
-            cure = "Restore it from git, or delete that line and run `pytest --evalr-record`."
-            raise cassette.broken(found.cassette.path, f"has a bad recording, {entry_id}: {fault}", cure) from None
-        self._store.use(place, found)
-        return Served(reply, state, entry_id[:32], "replayed")
+        with self._lock:
+            self._asking = self._asking or Asking(*self._settings)
+        return self._asking

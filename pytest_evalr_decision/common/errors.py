@@ -1,5 +1,10 @@
 """The errors that users meet. Each message names the cause and the cure."""
 
+OUTSIDE_A_TEST = (
+    "Under pytest a judge is recorded, so it can be called only by a test, a fixture or a test module. "
+    "Move the call into a fixture."
+)
+
 
 class EvalrError(Exception):
     """The base of this package's errors. Under pytest they are shown without a traceback through the plugin."""

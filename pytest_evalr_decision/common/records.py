@@ -1,10 +1,11 @@
-"""What a run did, as plain data. Records ride on pytest's test reports, and every report is drawn from them.
+"""What a run did, as plain data. A session gathers the records, and every report is drawn from them.
 
 They hold only strings, numbers, booleans, `None`, lists and dicts with string keys. Text in them is already redacted,
 but is otherwise the users' own. A value that holds several options is a list.
 """
 
-from typing import Any, Literal, NotRequired, Protocol, TypeAlias, TypedDict
+from collections.abc import Iterable
+from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
 
 Outcome: TypeAlias = Literal["passed", "wrong", "unsure"]
 
@@ -52,6 +53,7 @@ class JudgementRecord(TypedDict):
     test: NotRequired[str]
     judge: str
     version: NotRequired[str]
+    """With `judge`, it names the judge's own record."""
     key: str
     """Stands for the questions and the input. A judgement that is used twice is logged twice."""
     source: Literal["replayed", "recorded", "live", "missing", "failed"]
@@ -209,25 +211,27 @@ class NoteRecord(TypedDict):
     fails_run: bool
 
 
+class LabelledRecord(TypedDict):
+    """The inputs that a judge has labels for, and that so do not belong in the label queue."""
+
+    kind: Literal["labelled"]
+    judge: str
+    keys: list[str]
+
+
 Record: TypeAlias = (
-    JudgeRecord | JudgementRecord | CheckRecord | GateRecord | CalibrationRecord | MovedRecord | NoteRecord
+    JudgeRecord
+    | JudgementRecord
+    | CheckRecord
+    | GateRecord
+    | CalibrationRecord
+    | MovedRecord
+    | NoteRecord
+    | LabelledRecord
 )
 
 
-class Log(Protocol):
-    """Where records go during a pytest run."""
-
-    detailed: bool
-    """Whether a report file or a label queue was asked for."""
-
-    wants_inputs: bool
-    """Whether a label queue was asked for."""
-
-    @property
-    def test(self) -> str | None:
-        """The id of the running test."""
-
-    def add(self, record: Record) -> None: ...
-
-    def fail(self, error: Exception) -> None:
-        """Make sure that the running test fails, whatever it does with the error."""
+def overall_outcome(checks: Iterable[FieldCheck]) -> Outcome:
+    """Wrong if any field is, else unsure if any is."""
+    outcomes = {check["outcome"] for check in checks}
+    return "wrong" if "wrong" in outcomes else "unsure" if "unsure" in outcomes else "passed"

@@ -1,5 +1,6 @@
 """Small helpers for hashing and for showing users' text."""
 
+import difflib
 import hashlib
 import json
 import re
@@ -44,6 +45,16 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def figure(number: float | None, beside: float | None = None) -> str:
+    """Two decimals, or as many as it takes to tell it from the number beside it."""
+    if number is None:
+        return "none"
+    if beside is None:
+        return f"{number:.2f}" if round(number, 2) == number else f"{number:.10g}"
+    places = next((n for n in range(2, 13) if number == beside or round(number, n) != round(beside, n)), 12)
+    return f"{number:.{places}f}"
+
+
 def listed(items: Iterable[object], most: int = 12) -> str:
     """The first few items, separated by commas."""
     names = [printable(str(item)) for item in items]
@@ -52,8 +63,6 @@ def listed(items: Iterable[object], most: int = 12) -> str:
 
 def nearest(word: str, choices: Iterable[str]) -> str | None:
     """The choice that the word most looks like, if any does."""
-    import difflib
-
     folded = {choice.casefold(): choice for choice in choices}
     matches = difflib.get_close_matches(word[:200].casefold(), folded, n=1)
     return folded[matches[0]] if matches else None

@@ -1,30 +1,37 @@
 """From an input to the state that the model judges."""
 
-import json
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, is_dataclass
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from ..common.errors import InvalidInput, InvalidUse
-from ..common.text import compact_json, excerpt, listed
+from ..common.text import compact_json, listed
 from .conversation import Conversation, conversation_of, is_conversation
 from .plain_data import plain_input
+from .rendered import RenderedInput, Section, State, conversation_lines, value_text
 
-State: TypeAlias = str | dict[str, Any]
-Formatter: TypeAlias = Callable[[Any], State]
+InputT = TypeVar("InputT")
+
+Formatter: TypeAlias = Callable[[InputT], State]
+"""Any function from an input to the text to judge."""
 
 _SHORTENED = "[... shortened ...]"
-_dumps = json.JSONEncoder(ensure_ascii=False).encode
 
 
-class Shortened(str):
-    """Rendered text from which something was left out."""
+class FormattedText(str):
+    """What `InputFormatter` returns for text, so that a formatter which only calls it keeps the sections too."""
 
-    __slots__ = ()
+    rendered: RenderedInput
+
+
+class _Field(NamedTuple):
+    name: str
+    description: str | None
+    value: str | list[str]
 
 
 def estimate_tokens(text: str) -> int:
@@ -50,35 +57,47 @@ class InputFormatter:
 
     def __call__(self, input: Any, /) -> Any:
         """The state: text, or a JSON object for a conversation."""
-        state: State = conversation_of(input) if is_conversation(input) else input
-        sections = None
-        if not isinstance(state, (str, Conversation)):
-            sections = _sections(input)
-            state = _joined(sections)
-        size = self.count_tokens(state if isinstance(state, str) else compact_json(state))
+        rendered = self.render(input)
+        if not isinstance(rendered.state, str):
+            return rendered.state
+        text = FormattedText(rendered.state)
+        text.rendered = rendered
+        return text
+
+    def render(self, input: Any, /) -> RenderedInput:
+        """The state with its sections."""
+        state = conversation_of(input) if is_conversation(input) else input
+        whole = isinstance(state, str | Conversation)
+        fields = [] if whole else _fields(input)
+        rendered = RenderedInput(state) if whole else _joined(fields, _body)
+        text = rendered.state
+        size = self.count_tokens(text if isinstance(text, str) else compact_json(text))
         if size <= self.max_tokens:
-            return state
+            return rendered
         if not self.shorten:
             raise InvalidInput(
                 f"The input is too long: about {size:,} tokens, and the limit is {self.max_tokens:,}. Judge a part "
                 "of it, or leave its middle out with formatter=InputFormatter(shorten=True)."
             )
-        return self._shortened(sections or {"": state if isinstance(state, str) else _lines(state)})
+        if not whole:
+            longest = max(len(part.text) for part in rendered.sections)
+            return self._shortened(longest, lambda cap: _joined(fields, lambda value: _capped(value, cap)))
+        value = text if isinstance(text, str) else conversation_lines(text)
+        return self._shortened(len(rendered.text), lambda cap: RenderedInput(_capped(value, cap)))
 
-    def _shortened(self, sections: dict[str, str | list[str]]) -> Shortened:
+    def _shortened(self, longest: int, capped: Callable[[int], RenderedInput]) -> RenderedInput:
         """Cap every field at the largest length that fits, so that the largest are cut first and the small stay."""
-        low, high = 0, max(len(_body(value)) for value in sections.values())
-        best = None
+        low, high, best = 0, longest, None
         while low <= high:
             cap = (low + high) // 2
-            text = _joined({heading: _capped(value, cap) for heading, value in sections.items()})
-            if self.count_tokens(text) <= self.max_tokens:
-                best, low = text, cap + 1
+            rendered = capped(cap)
+            if self.count_tokens(rendered.text) <= self.max_tokens:
+                best, low = rendered, cap + 1
             else:
                 high = cap - 1
         if best is None:
             raise InvalidInput(f"The input's headings alone pass the limit of {self.max_tokens:,} tokens. Raise it.")
-        return Shortened(best)
+        return best._replace(shortened=True)
 
 
 def input_model(input_type: object) -> type[BaseModel] | None:
@@ -86,15 +105,16 @@ def input_model(input_type: object) -> type[BaseModel] | None:
     return input_type if isinstance(input_type, type) and issubclass(input_type, BaseModel) else None
 
 
-def render(input: Any, input_type: type[BaseModel] | None, formatter: Formatter) -> State:
-    """The state of one input.
+def render(input: Any, input_type: type[BaseModel] | None, formatter: Formatter[Any]) -> RenderedInput:
+    """One input as the model reads it.
 
     Raises:
         InvalidInput: It is empty, too long or not of the judge's input type.
     """
     if input_type is not None and not isinstance(input, input_type):
         input = _coerced(input, input_type)
-    state = formatter(input)
+    rendered = formatter.render(input) if type(formatter) is InputFormatter else _rendered(formatter(input))
+    state = rendered.state
     if not isinstance(state, str | dict):
         raise InvalidInput(f"The formatter returned {type(state).__name__}; it must return the text to judge.")
     if not (state.strip() if isinstance(state, str) else any(state.values())):
@@ -103,31 +123,23 @@ def render(input: Any, input_type: type[BaseModel] | None, formatter: Formatter)
         (state if isinstance(state, str) else compact_json(state)).encode()
     except UnicodeEncodeError:
         raise InvalidInput("The input is not valid Unicode: it holds a lone surrogate. Decode it properly.") from None
-    return state
+    return rendered
 
 
-def state_text(state: State) -> str:
-    """The state as people read it."""
-    return state if isinstance(state, str) else "\n".join(_lines(state))
+def _rendered(state: Any) -> RenderedInput:
+    return state.rendered if isinstance(state, FormattedText) else RenderedInput(state)
 
 
-def state_excerpt(state: State) -> str:
-    """The start of each of the state's values, on one line."""
-    blocks = state_text(state).split("\n\n## ", 4)[:4]
-    if not blocks[0].startswith("## "):
-        return excerpt(state_text(state), 100)
-    return " / ".join(excerpt(block.partition("\n")[2], 120 // len(blocks)) for block in blocks)
-
-
-def describe_rendering(input_type: type[BaseModel] | None, formatter: Formatter) -> list[Any]:
+def describe_rendering(input_type: type[BaseModel] | None, formatter: Formatter[Any]) -> list[Any]:
     """What decides how inputs are rendered, as far as it can be told without an input or a formatter's code."""
-    headings = list(_headings(input_type).values()) if input_type else []
+    described = _descriptions(input_type) if input_type else {}
+    headings = [Section(name, description, "").heading for name, description in described.items()]
     if type(formatter) is InputFormatter:
         return [headings, formatter.max_tokens if formatter.shorten else None]
     return [headings, "custom"]
 
 
-def describe_code(formatter: Formatter) -> list[str]:
+def describe_code(formatter: Formatter[Any]) -> list[str]:
     """A formatter's name and the strings in its code. Bytecode would differ between versions of Python."""
     if type(formatter) is InputFormatter:
         return []
@@ -151,17 +163,16 @@ def _coerced(input: Any, input_type: type[BaseModel]) -> Any:
 
 
 @lru_cache(maxsize=256)
-def _headings(input_type: type[BaseModel]) -> dict[str, str]:
+def _descriptions(input_type: type[BaseModel]) -> dict[str, str | None]:
     described = {name: info.description for name, info in input_type.model_fields.items() if not info.exclude}
-    described |= {name: info.description for name, info in input_type.model_computed_fields.items()}
-    return {name: f"## {name}: {text}" if text else f"## {name}" for name, text in described.items()}
+    return described | {name: info.description for name, info in input_type.model_computed_fields.items()}
 
 
-def _sections(input: Any) -> dict[str, str | list[str]]:
-    """Each field's value by its heading. An input with nothing in any field has none."""
+def _fields(input: Any) -> list[_Field]:
+    """An input with nothing in any field has none."""
     if not (isinstance(input, BaseModel | Mapping) or is_dataclass(input)):
         if input is None or (isinstance(input, list | tuple) and not input):
-            return {}
+            return []
         raise InvalidInput(
             "A judge reads a Pydantic model, a string, a mapping or a list of pydantic-ai messages, "
             f"not {type(input).__name__}. To judge several inputs, use judge.batch()."
@@ -170,36 +181,24 @@ def _sections(input: Any) -> dict[str, str | list[str]]:
     if not isinstance(data, dict):
         data = {"root": data}
     if not any(held.strip() if isinstance(held, str) else held not in (None, [], {}) for held in data.values()):
-        return {}
-    headings = _headings(type(input)) if isinstance(input, BaseModel) else {}
-    return {headings.get(name) or f"## {name}": _value(held) for name, held in data.items()}
+        return []
+    described = _descriptions(type(input)) if isinstance(input, BaseModel) else {}
+    return [_Field(name, described.get(name), _value(held)) for name, held in data.items()]
 
 
 def _value(held: Any) -> str | list[str]:
     if isinstance(held, Conversation):
-        return _lines(held)
-    return [_text(item) for item in held] if isinstance(held, list) else _text(held)
-
-
-def _text(held: Any) -> str:
-    return held if isinstance(held, str) else _dumps(held)
-
-
-def _lines(state: Mapping[str, Any]) -> list[str]:
-    """A conversation, one entry to an item."""
-    entries: list[Any] = []
-    for name, held in state.items():
-        entries += held if name in ("history", "done") else [{"user" if name in ("text", "state") else name: held}]
-    return [f"{speaker}: {_text(said)}" for entry in entries for speaker, said in entry.items()]
+        return conversation_lines(held)
+    return [value_text(item) for item in held] if isinstance(held, list) else value_text(held)
 
 
 def _body(value: str | list[str]) -> str:
     return value if isinstance(value, str) else "\n".join(value)
 
 
-def _joined(sections: Mapping[str, str | list[str]]) -> str:
-    return "\n\n".join(
-        [f"{heading}\n{_body(value)}" if heading else _body(value) for heading, value in sections.items()]
+def _joined(fields: list[_Field], text_of: Callable[[str | list[str]], str]) -> RenderedInput:
+    return RenderedInput.of_sections(
+        [Section(name, description, text_of(value)) for name, description, value in fields]
     )
 
 

@@ -1,25 +1,24 @@
 """One evaluator behind another."""
 
-import copy
-from typing import TYPE_CHECKING, Any, Self
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 from ..common.errors import HandOff, InvalidUse
 from ..common.text import compact_json, digest
-from ..schema.answers import VerdictT
 from ..schema.thresholds import share
-from ..schema.verdict import Evaluator, Verdict, build_verdict, grounds_of
-from .base import Judge, Unsure
+from ..schema.verdict import Evaluator, FirstT_co, LastT_co, Verdict
+from .judge import Context, Judge, handed_off_if_unsure
+from .judgement import Judgement
 from .language import as_judge
-from .single import SingleJudge
-from .source import Source
-from .steps import Steps
-from .tracing import Span
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from opentelemetry.trace import TracerProvider
 
 
-class Fallback(Judge[VerdictT]):
+class Fallback(Judge[FirstT_co, LastT_co]):
     """Asks a second evaluator about what the first hands off. A service error is not a hand-off.
 
     Args:
@@ -33,95 +32,81 @@ class Fallback(Judge[VerdictT]):
         ValueError: The two give different verdict types, or the minimum is out of range.
     """
 
-    _span_name = "evalr.fallback"
+    primary: Judge[Any, LastT_co]
+    fallback: Judge[Any, LastT_co]
+    min_confidence: float | None
+
+    span_name = "evalr.fallback"
 
     def __init__(
         self,
-        primary: Evaluator[VerdictT],
-        fallback: Evaluator[VerdictT],
+        primary: Evaluator[Any, LastT_co],
+        fallback: Evaluator[Any, LastT_co],
         *,
         min_confidence: float | None = None,
         name: str | None = None,
-        tracer_provider: "TracerProvider | None" = None,
+        tracer_provider: TracerProvider | None = None,
     ) -> None:
-        self._primary, self._fallback = as_judge(primary), as_judge(fallback)
+        primary, fallback = as_judge(primary), as_judge(fallback)
         if primary.verdict_type is not fallback.verdict_type:
             raise InvalidUse(
                 f"A fallback must give the same verdict type: {primary.name} gives {primary.verdict_type.__name__}, "
                 f"and {fallback.name} gives {fallback.verdict_type.__name__}."
             )
-        provider = tracer_provider or self._primary._tracer_provider
-        super().__init__(primary.verdict_type, name or f"{primary.name}+{fallback.name}", provider)
-        self._min_confidence = None if min_confidence is None else share("min_confidence", min_confidence)
-        self._version = digest(compact_json([primary.version, fallback.version, self._min_confidence]))
-        self._study = self._primary._study
-        self._source = self._primary._source
-        if self._source.log:
-            # Behind a recorded judge the fallback is recorded too, or a replay would call it.
-            self._use(self._source)
+        minimum = None if min_confidence is None else share("min_confidence", min_confidence)
+        vars(self).update(
+            primary=primary,
+            fallback=fallback,
+            min_confidence=minimum,
+            name=name or f"{primary.name}+{fallback.name}",
+            version=digest(compact_json([primary.version, fallback.version, minimum])),
+            verdict_type=primary.verdict_type,
+            input_type=primary.input_type,
+            tracer_provider=tracer_provider or primary.tracer_provider,
+            fields=primary.fields,
+            model_name=primary.model_name,
+            registration=primary.registration,
+            fallback_name=fallback.model_name,
+        )
 
     @property
-    def primary(self) -> Judge[VerdictT]:
-        """The evaluator that is asked first."""
-        return self._primary
+    def first(self) -> Judge[Any, LastT_co]:
+        return self.primary.first
 
-    @property
-    def fallback(self) -> Judge[VerdictT]:
-        """The evaluator that is asked after a hand-off."""
-        return self._fallback
+    async def _judge_all(self, inputs: Sequence[Any], context: Context) -> list[Judgement]:
+        judgements = await self.primary.judge_all(inputs, context._replace(hand_off=True))
+        if self.min_confidence is not None:
+            judgements = [handed_off_if_unsure(judgement, self.min_confidence) for judgement in judgements]
+        for span, judgement in zip(context.spans, judgements, strict=False):
+            reason = str(judgement.error) if isinstance(judgement.error, HandOff) else None
+            span.set({"evalr.fallback.handed_off": reason is not None, "evalr.fallback.reason": reason})
+        handed = [index for index, judgement in enumerate(judgements) if isinstance(judgement.error, HandOff)]
+        seconds = await self.fallback.judge_all(
+            [inputs[index] for index in handed], context.for_inputs(handed)._replace(hand_off=False)
+        )
+        for index, second in zip(handed, seconds, strict=True):
+            judgements[index] = self._joined(judgements[index], second)
+        return judgements
 
-    @property
-    def version(self) -> str:
-        """A hash of both evaluators' versions and the minimum confidence."""
-        return self._version
-
-    @property
-    def input_type(self) -> type[Any] | None:
-        """The primary's input type."""
-        return self._primary.input_type
-
-    def _through(self, source: Source) -> Self:
-        other = copy.copy(self)
-        other._use(source)
-        return other
-
-    def _use(self, source: Source) -> None:
-        self._source = source
-        self._primary, self._fallback = self._primary._through(source), self._fallback._through(source)
-        first = first_judge(self._primary)
-        if isinstance(self._fallback, SingleJudge) and isinstance(first, SingleJudge):
-            self._fallback._stands_in_for = first
-
-    def _verdict(self, input: Any, span: Span | None) -> Steps[Verdict[VerdictT]]:
-        try:
-            verdict = yield from self._primary._judge(input, span, hand_off=True)
-            minimum = self._min_confidence
-            if minimum is not None and min(verdict.confidence.values(), default=1) < minimum:
-                raise Unsure(verdict, dict.fromkeys(verdict.confidence, minimum))
-        except HandOff as hand_off:
-            reason, first = str(hand_off), hand_off.verdict if isinstance(hand_off, Unsure) else None
-        else:
-            if span:
-                span.set({"evalr.fallback.handed_off": False})
-            return verdict
-        if span:
-            span.set({"evalr.fallback.handed_off": True, "evalr.fallback.reason": reason})
-        second = yield from self._fallback._judge(input, span)
-        costs = ({self._primary.name: None} if first is None else _costs(first)) | _costs(second)
+    def _joined(self, first: Judgement, second: Judgement) -> Judgement:
+        """The fallback's verdict, with the time and the cost of both."""
+        calls = (*first.calls, *(call._replace(fallback=True) for call in second.calls))
+        if second.verdict is None:
+            return second._replace(calls=calls)
+        costs = (_costs(first.verdict) if first.verdict is not None else {self.primary.name: None}) | _costs(
+            second.verdict
+        )
         known = [cost for cost in costs.values() if cost is not None]
+        key = calls[0].response.key
         both = {
-            "latency": second.latency + (0 if first is None else first.latency),
+            "latency": sum(call.response.latency for call in calls),
             "cost": sum(known) if known else None,
             "costs": costs,
-            "hand_off": reason,
+            "hand_off": str(first.error),
+            "reported_as": (self.first.name, key) if key else None,
         }
-        return build_verdict(grounds_of(second), **(vars(second) | both))
+        return Judgement(second.verdict.model_copy(update=both), None, calls)
 
 
 def _costs(verdict: Verdict[Any]) -> dict[str, float | None]:
     return verdict.costs or {verdict.evaluator: verdict.cost}
-
-
-def first_judge(judge: Judge[VerdictT]) -> Judge[VerdictT]:
-    """The judge that is asked first, however many fallbacks stand behind it."""
-    return first_judge(judge.primary) if isinstance(judge, Fallback) else judge

@@ -1,41 +1,34 @@
 """Judges that give a whole verdict value and no distributions: a language model, or another library's evaluator."""
 
-import asyncio
-import contextvars
-from contextlib import nullcontext
-from functools import cache
+from __future__ import annotations
+
 from typing import TYPE_CHECKING, Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from ..common.errors import InvalidAnswer, InvalidUse
-from ..inputs.formatting import Formatter, InputFormatter, State
+from ..inputs.formatting import Formatter, InputFormatter, render
 from ..schema.answers import Reading, VerdictT
-from ..schema.structure import structure, verdict_fields
-from ..schema.verdict import Evaluator, plain_values
-from .base import Judge, default_name
-from .models import model_identity, model_name
-from .single import SingleJudge
-from .source import Ask, Reply, Subject
-from .tracing import Span
+from ..schema.structure import verdict_fields
+from ..schema.verdict import Evaluator, FirstT_co, LastT_co, plain_values
+from .backends import foreign_model_name, model_identity, model_name
+from .judge import Judge, default_name
+from .model_judge import ModelJudge
+from .questionnaire import Questionnaire, Reply
 
 if TYPE_CHECKING:
     from opentelemetry.trace import TracerProvider
     from pydantic_ai.models import Model
 
-    from .agents import LanguageAsker
+    from ..inputs.rendered import RenderedInput
 
 
-class _WholeVerdictJudge(SingleJudge[VerdictT]):
-    def _describe(self, model: str, instructions: str | None) -> None:
-        fields = {
-            name: [field.kind, field.question, field.context, list(field.options.items()), field.lower, field.upper]
-            for name, field in verdict_fields(self.verdict_type).items()
-        }
-        asked = {"goal": structure(self.verdict_type).doc, "background": instructions, "fields": fields}
-        self._subject = Subject(model, {"verdict": {"type": "verdict", "instructions": asked}}, _check)
+class _WholeVerdictJudge(ModelJudge[FirstT_co, LastT_co]):
+    def __init__(self, verdict_type: type[LastT_co], **attributes: Any) -> None:
+        fields = tuple(field for field in verdict_fields(verdict_type).values() if field.scale)
+        super().__init__(verdict_type=verdict_type, fields=fields, **attributes)
 
-    def _read(self, reply: Reply) -> Reading[VerdictT]:
+    def _read(self, reply: Reply) -> Reading[Any]:
         try:
             value = self.verdict_type.model_validate(reply["value"], strict=False, by_alias=True, by_name=True)
         except ValidationError as error:
@@ -46,13 +39,7 @@ class _WholeVerdictJudge(SingleJudge[VerdictT]):
         return Reading(value, plain_values(value), dict(reply.get("confidence", {})), {})
 
 
-def _check(reply: Reply) -> None:
-    confidences = reply.get("confidence", {}).values()
-    if not isinstance(reply.get("value"), dict) or not all(0 <= p <= 1 for p in confidences):
-        raise InvalidAnswer("it holds no verdict, or a confidence that is not a probability")
-
-
-class LanguageJudge(_WholeVerdictJudge[VerdictT]):
+class LanguageJudge(_WholeVerdictJudge[FirstT_co, LastT_co]):
     """A pydantic-ai language model that fills the whole verdict type, text included. It gives no probabilities.
 
     Args:
@@ -67,89 +54,49 @@ class LanguageJudge(_WholeVerdictJudge[VerdictT]):
 
     def __init__(
         self,
-        verdict_type: type[VerdictT],
+        verdict_type: type[LastT_co],
         *,
-        model: "Model | str",
+        model: Model | str,
         inputs: type[Any] | None = None,
         instructions: str | None = None,
         name: str | None = None,
-        formatter: Formatter | None = None,
-        tracer_provider: "TracerProvider | None" = None,
+        formatter: Formatter[Any] | None = None,
+        tracer_provider: TracerProvider | None = None,
     ) -> None:
-        super().__init__(verdict_type, name or default_name(verdict_type, "judge"), inputs, formatter, tracer_provider)
-        self._model_name = model_name(model)
-        self._describe(model_identity(model), instructions)
-
-        @cache
-        def asker() -> "LanguageAsker":
-            from .agents import LanguageAsker
-
-            return LanguageAsker(model, verdict_type, instructions)
-
-        self._asker = asker
-
-    @property
-    def model_name(self) -> str:
-        """The language model's name, as given or as `{system}:{model}`."""
-        return self._model_name
-
-    def _request(self, input: Any, span: Span | None) -> Ask:
-        return lambda state, timeout: self._asker()(state, timeout, span)
+        super().__init__(
+            verdict_type,
+            name=name or default_name(verdict_type, "judge"),
+            inputs=inputs,
+            formatter=formatter,
+            tracer_provider=tracer_provider,
+            model_name=model_name(model),
+            questionnaire=Questionnaire("language model", model, model_identity(model), verdict_type, instructions),
+        )
 
 
-class ForeignJudge(_WholeVerdictJudge[VerdictT]):
+class ForeignJudge(_WholeVerdictJudge[FirstT_co, LastT_co]):
     """Anything with an evaluator's shape, made callable and recordable."""
 
-    def __init__(self, evaluator: Evaluator[VerdictT]) -> None:
-        # It is given the input itself. The rendered state only identifies the recording, so it has no budget.
-        super().__init__(evaluator.verdict_type, evaluator.name, None, InputFormatter(max_tokens=2**62), None)
-        self._evaluator = evaluator
-        # A DSPy judge's version leaves its language model out.
-        model = getattr(getattr(evaluator, "lm", None), "model", None)
-        self._model_name = model if isinstance(model, str) else None
-        marks = ", ".join(filter(None, [f"version {evaluator.version}", self._model_name]))
-        self._describe(f"evaluator:{evaluator.name} ({marks})", None)
+    def __init__(self, evaluator: Evaluator[Any, LastT_co]) -> None:
+        model = foreign_model_name(evaluator)
+        identity = f"evaluator:{evaluator.name} (version {evaluator.version}{f', {model}' if model else ''})"
+        super().__init__(
+            evaluator.verdict_type,
+            name=evaluator.name,
+            version=evaluator.version,
+            inputs=getattr(evaluator, "input_type", None),
+            formatter=InputFormatter(max_tokens=2**62),
+            tracer_provider=None,
+            model_name=model or evaluator.name,
+            questionnaire=Questionnaire("evaluator", evaluator, identity, evaluator.verdict_type, None),
+        )
 
-    @property
-    def version(self) -> str:
-        return self._evaluator.version
-
-    @property
-    def input_type(self) -> type[Any] | None:
-        return getattr(self._evaluator, "input_type", None)
-
-    def _request(self, input: Any, span: Span | None) -> Ask:
-        # It runs in the caller's context variables, which is where DSPy keeps its settings.
-        with span.current() if span else nullcontext():
-            context = contextvars.copy_context()
-
-        async def ask(state: State, timeout: float) -> Reply:
-            return await asyncio.create_task(self._reply(input), context=context)
-
-        return ask
-
-    async def _reply(self, input: Any) -> Reply:
-        from ..common.http_bypass import judging
-
-        judging.set(True)
-        try:
-            verdict = await self._evaluator.evaluate(input)
-        except Exception as error:
-            if not any(cls.__name__ == "HandOff" for cls in type(error).__mro__):
-                raise
-            return {"model": self._model_name, "hand_off": {"message": str(error)}, "usage": {}}
-        if not isinstance(value := getattr(verdict, "value", None), BaseModel):
-            raise InvalidUse(f"{self.name}.evaluate() must return a Verdict, not {type(verdict).__name__}.")
-        cost = getattr(verdict, "cost", None)
-        return {
-            "model": getattr(verdict, "model", None) or self._model_name,
-            "value": value.model_dump(mode="json", by_alias=False, exclude_unset=True, round_trip=True),
-            "confidence": dict(getattr(verdict, "confidence", {})),
-            "usage": {} if cost is None else {"cost": cost},
-        }
+    def render(self, input: Any) -> RenderedInput:
+        """The evaluator is given the input itself. This only identifies the recording, so it has no type or budget."""
+        return render(input, None, self.formatter)
 
 
-def as_judge(evaluator: Evaluator[VerdictT]) -> Judge[VerdictT]:
+def as_judge(evaluator: Evaluator[Any, VerdictT]) -> Judge[Any, VerdictT]:
     """The evaluator itself if it is one of ours, else an adapter."""
     if isinstance(evaluator, Judge):
         return evaluator

@@ -7,11 +7,10 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from ..common.errors import HandOff
-from ..inputs.formatting import state_text
 from ..inputs.secrets import redacted
 from ..schema.fields import shown
 from ..schema.structure import verdict_fields
-from ..schema.verdict import Verdict, grounds_of
+from ..schema.verdict import Verdict
 
 if TYPE_CHECKING:
     from opentelemetry.trace import TracerProvider
@@ -32,7 +31,7 @@ def active_provider(given: "TracerProvider | None") -> "TracerProvider | None":
 
 
 class Span:
-    """An open span. It is not made current: a batch interleaves many on one thread."""
+    """An open span. It is not made current: a batch has many open on one thread."""
 
     def __init__(self, provider: "TracerProvider", name: str, parent: "Span | None", attributes: dict[str, Any]):
         from opentelemetry import trace
@@ -57,15 +56,14 @@ class Span:
 
     def describe(self, verdict: Verdict[Any]) -> None:
         """Add each field's result, as the GenAI evaluation conventions have it."""
-        grounds = grounds_of(verdict)
         fields = verdict_fields(type(verdict.value))
         self.set({"gen_ai.response.model": verdict.model, "evalr.input.shortened": verdict.shortened or None})
         explanation = None
-        if captures_text():
-            self.set({"evalr.input": redacted(state_text(grounds.state))})
-            texts = [value for name, value in grounds.plain.items() if fields[name].kind == "text" and value]
+        if captures_text() and verdict.input:
+            self.set({"evalr.input": redacted(verdict.input.text)})
+            texts = [value for name, value in verdict.judged.items() if fields[name].kind == "text" and value]
             explanation = redacted("\n".join(map(str, texts))) or None
-        for name, value in grounds.plain.items():
+        for name, value in verdict.judged.items():
             if fields[name].scale is None:
                 continue
             result = {

@@ -33,15 +33,20 @@ class Output(NamedTuple):
 
 def pick(records: Sequence[Record]) -> list[tuple[Form, list[Output]]]:
     """Every judge with its unlabelled outputs, most useful first. The order of the records plays no part."""
-    distinct = {canonical(form := _form(record)): form for record in records if record["kind"] == "judge"}
-    forms = [distinct[key] for key in sorted(distinct)]
+    by_judge = {(record["judge"], record["version"]): _form(record) for record in records if record["kind"] == "judge"}
+    distinct = {canonical(form): form for form in by_judge.values()}
+    names = sorted(distinct)
+    forms = [distinct[name] for name in names]
+    places = {judge: names.index(canonical(form)) for judge, form in by_judge.items()}
     judgements = [record for record in records if record["kind"] == "judgement" and not record.get("fallback")]
     labelled_keys = {record["key"] for record in judgements if record.get("labelled")}
+    labelled_keys.update(key for record in records if record["kind"] == "labelled" for key in record["keys"])
     labelled: set[tuple[int, str]] = set()
     found: list[dict[str, tuple[Any, dict[str, Any]]]] = [{} for _ in forms]
     for record in judgements:
-        if record.get("input") is None or not record.get("answers") or (at := _form_of(record, forms)) is None:
+        if record.get("input") is None or not record.get("answers"):
             continue
+        at = places[record["judge"], record["version"]]
         cells = _cells(record["input"], forms[at])
         key, rank = fingerprint(cells), (_doubt(record), repr(cells))
         if record["key"] in labelled_keys:
@@ -61,26 +66,6 @@ def _form(judge: JudgeRecord) -> Form:
         {field["name"]: field["options"] for field in fields},
         {field["name"]: field["kind"] for field in fields},
     )
-
-
-def _form_of(record: JudgementRecord, forms: list[Form]) -> int | None:
-    """Among the judges of the record's name, the one whose fields fit it best."""
-    answers, input = {answer["name"]: answer for answer in record["answers"]}, record["input"]
-    misfits = []
-    for at, form in enumerate(forms):
-        if form.judge != record["judge"] or not answers.keys() & form.options.keys():
-            continue
-        if form.input_fields is None:
-            inputs = len(input) if isinstance(input, dict) and not is_rendered_conversation(input) else 0
-        else:
-            inputs = len(input.keys() ^ set(form.input_fields)) if isinstance(input, dict) else len(form.input_fields)
-        options = sum(
-            value not in form.options[name]
-            for name in answers.keys() & form.options.keys()
-            for value, _ in answers[name]["probabilities"]
-        )
-        misfits.append((len(answers.keys() ^ form.options.keys()), inputs, options, at))
-    return min(misfits)[-1] if misfits else None
 
 
 def _cells(input: Any, form: Form) -> dict[str, Any]:

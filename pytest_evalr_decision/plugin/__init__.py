@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING
 
 import pytest
 
+from ..common.active import install_session
 from . import options
-from .state import COLLECTED, CURRENT, SETTINGS, collector_of, runtime_of
+from .tracker import TRACKER, Tracker, refuse_judging
+from .xdist import Controller
 
 if TYPE_CHECKING:
     from collections.abc import Generator
@@ -15,7 +17,7 @@ if TYPE_CHECKING:
     from syrupy.assertion import SnapshotAssertion
 
     from ..assertions.snapshot import VerdictSnapshot
-    from .factory import DecisionJudge
+    from ..session.factory import DecisionJudge
 
 pytest_addoption = options.add_options
 
@@ -33,48 +35,30 @@ def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
 @pytest.hookimpl(wrapper=True)
 def pytest_load_initial_conftests(parser: pytest.Parser, args: list[str]) -> Generator[None]:
     options.quieten_asyncio(parser)
-    yield
+    uninstall = install_session(refuse_judging)
+    try:
+        yield
+    finally:
+        uninstall()
     options.claim_short_name(parser, args)
 
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "evalr_cassette: record and replay the HTTP calls of the code under test")
-    settings = config.stash[SETTINGS] = options.read_settings(config)
-    if settings.changes_the_run:
-        runtime_of(config)
-    elif getattr(config.option, "dist", "no") != "no":
-        collector_of(config)
-
-
-@pytest.hookimpl(wrapper=True, tryfirst=True)
-def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> Generator[None]:
-    config.stash[COLLECTED] = list(items)  # Before any are deselected.
-    yield
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_runtest_setup(item: pytest.Item) -> None:
-    item.config.stash[CURRENT] = item
-    if item.get_closest_marker("evalr_cassette"):
-        from .http import start_recording
-
-        start_recording(item, runtime_of(item.config))
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) -> None:
-    if call.excinfo is not None and not item.config.getoption("fulltrace", False):
-        from .failures import hide_our_frames
-
-        hide_our_frames(call.excinfo)
+    config.addinivalue_line("markers", "evalr_unrecorded: judges built without decision_judge ask their model directly")
+    tracker = config.stash[TRACKER] = Tracker(config, options.read_settings(config))
+    config.pluginmanager.register(tracker, "evalr-tracker")
+    config.add_cleanup(install_session(tracker.session))
+    if getattr(config.option, "dist", "no") != "no" and not hasattr(config, "workerinput"):
+        config.pluginmanager.register(Controller(config, tracker), "evalr-controller")
+    if tracker.settings.changes_the_run:
+        tracker.session()
 
 
 @pytest.fixture(scope="session")
 def decision_judge(request: pytest.FixtureRequest) -> DecisionJudge:
     """Turn a Pydantic verdict type into a recorded judge: `decision_judge(Quality, inputs=Turn, labels=...)`."""
-    from .factory import DecisionJudge
-
-    return DecisionJudge(runtime_of(request.config))
+    return request.config.stash[TRACKER].hooks().decision_judge
 
 
 @pytest.fixture
@@ -82,7 +66,7 @@ def verdict_snapshot(snapshot: SnapshotAssertion, pytestconfig: pytest.Config) -
     """Compare a verdict with its stored snapshot: the same values, and probabilities within a tolerance."""
     from ..assertions.snapshot import VerdictExtension, VerdictSnapshot
 
-    runtime_of(pytestconfig)
+    settings = pytestconfig.stash[TRACKER].session().settings
     assertion = VerdictSnapshot(
         session=snapshot.session,
         extension_class=VerdictExtension,
@@ -90,5 +74,5 @@ def verdict_snapshot(snapshot: SnapshotAssertion, pytestconfig: pytest.Config) -
         update_snapshots=snapshot.update_snapshots,
         update_new_snapshots_only=snapshot.update_new_snapshots_only,
     )
-    assertion.tolerance = pytestconfig.stash[SETTINGS].snapshot_tolerance
+    assertion.tolerance = settings.snapshot_tolerance
     return assertion

@@ -9,24 +9,21 @@ import pytest
 
 from ..cassettes.prune import Evidence
 from ..cassettes.store import cassette_for
-from .state import COLLECTED
 
 if TYPE_CHECKING:
     from collections.abc import Mapping
     from pathlib import Path
 
 
-def collected_tests(config: pytest.Config) -> dict[Path, list[str]]:
+def collected_tests(items: list[pytest.Item]) -> dict[Path, list[str]]:
     """The id of every test that was collected, deselected or not, by module."""
     tests = defaultdict(list)
-    for item in config.stash.get(COLLECTED, []):
+    for item in items:
         tests[item.path].append(item.nodeid)
     return dict(tests)
 
 
-def evidence_of(
-    config: pytest.Config, collected: Mapping[Path, list[str]], used: Mapping[Path, set[str]]
-) -> Evidence | None:
+def evidence_of(config: pytest.Config, collected: Mapping[Path, list[str]]) -> Evidence | None:
     """The session's evidence, or `None` if pytest may have left tests out without saying so."""
     reporter = config.pluginmanager.get_plugin("terminalreporter")
     if reporter is None or config.getoption("lf", False) or config.getoption("pyargs", False):
@@ -49,10 +46,19 @@ def evidence_of(
         complete[cassette] = complete.get(cassette, True) and ran and not (narrowed and module.resolve() in narrowed)
     roots = [path for path, _ in targets if path.is_dir()]
     return Evidence(
-        used=used,
         complete=complete,
         roots=roots,
         everything=config.args_source == pytest.Config.ArgsSource.TESTPATHS or config.rootpath.resolve() in roots,
         test_files=config.getini("python_files"),
         skipped_folders=config.getini("norecursedirs"),
     )
+
+
+def why_partial(session: pytest.Session, *, lost_worker: bool) -> str | None:
+    """Why the run did not finish, if it did not."""
+    if session.shouldfail or session.shouldstop:
+        return str(session.shouldfail or session.shouldstop)
+    if lost_worker:
+        return "a worker crashed"
+    finished = (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED, pytest.ExitCode.NO_TESTS_COLLECTED)
+    return None if session.exitstatus in finished else "it was interrupted"

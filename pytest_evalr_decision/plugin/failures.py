@@ -7,7 +7,7 @@ import pytest
 
 from ..common.errors import EvalrError
 
-PACKAGE = f"{Path(__file__).parent.parent}{os.sep}"
+_PACKAGE = f"{Path(__file__).parent.parent}{os.sep}"
 
 
 def hide_our_frames(excinfo: pytest.ExceptionInfo[BaseException]) -> None:
@@ -19,7 +19,7 @@ def hide_our_frames(excinfo: pytest.ExceptionInfo[BaseException]) -> None:
         links.append(following)
     codes = [link.tb_frame.f_code for link in links]
     called = [
-        i for i, code in enumerate(codes) if code.co_filename.startswith(PACKAGE) and "pytest_" not in code.co_name
+        i for i, code in enumerate(codes) if code.co_filename.startswith(_PACKAGE) and "pytest_" not in code.co_name
     ]
     if called and called[0] > 0 and called[-1] == len(codes) - 1:
         links[called[0] - 1].tb_next = None

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Generator
 
     from ..common.errors import NotJudged
-    from .runtime import Runtime
+    from ..session.session import Session
 
 _NAME = "evalr-http"
 _ARGUMENTS = {
@@ -32,12 +32,12 @@ _ARGUMENTS = {
 }
 
 
-def start_recording(item: pytest.Item, runtime: Runtime) -> None:
+def start_recording(item: pytest.Item, session: Session) -> None:
     manager = item.config.pluginmanager
     if item.get_closest_marker("vcr") and manager.has_plugin("recording"):
         return  # pytest-recording's cassette takes the requests.
     if (calls := manager.get_plugin(_NAME)) is None:
-        manager.register(calls := ApplicationCalls(runtime), _NAME)
+        manager.register(calls := ApplicationCalls(item.config, session), _NAME)
     calls.start(_arguments(item))
 
 
@@ -64,20 +64,22 @@ def _refuse(fault: str) -> NoReturn:
 class ApplicationCalls:
     """Registered when the first marked test starts."""
 
-    def __init__(self, runtime: Runtime) -> None:
-        self._runtime = runtime
-        self._run = HttpRun(runtime.store, runtime.shared, runtime.redact_more, runtime.note)
+    def __init__(self, config: pytest.Config, session: Session) -> None:
+        self._session = session
+        self._run = HttpRun(
+            session.store, session.shared_folder, lambda text: session.caller.redact(text), session.log.note
+        )
         self._patches = ExitStack()
         self._switch = Switch()
         self._patches.enter_context(catching_requests(self._switch))
         self._failure: NotJudged | None = None
-        runtime.config.add_cleanup(self._patches.close)
+        config.add_cleanup(self._patches.close)
 
     def start(self, arguments: dict[str, Any]) -> None:
         self._failure = None
         kept = arguments.get("keep_statuses", ())
         ignored = {host.lower() for host in arguments.get("ignore_hosts", ())}
-        self._switch.recorder = HttpRecorder(self._run, self._runtime.place(), ignored, kept, self._stop)
+        self._switch.recorder = HttpRecorder(self._run, self._session.cassette_path(), ignored, kept, self._stop)
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[Any]) -> Generator[None, object, object]:
@@ -86,7 +88,7 @@ class ApplicationCalls:
         if fixturedef.scope == "function":
             return (yield from self._checked())
         # Which tests set up and tear down a wider fixture depends on the selection, so it counts its own repeats.
-        turns = Turns(self._runtime.place())
+        turns = Turns(self._session.cassette_path())
 
         def swap() -> None:
             nonlocal turns
@@ -133,8 +135,8 @@ class ApplicationCalls:
 
     def _fail(self, error: NotJudged) -> None:
         self._failure = self._failure or error
-        self._runtime.fail(error)
-        self._runtime.note(error.cause)
+        self._session.log.fail(error)
+        self._session.log.note(error.cause)
 
     def _stop(self, error: NotJudged) -> NoReturn:
         self._fail(error)

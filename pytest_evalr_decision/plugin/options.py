@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pytest
 
-if TYPE_CHECKING:
-    from ..cassettes.store import Mode
+from ..session.settings import Mode, Settings
 
 _MODES: tuple[Mode, ...] = ("record", "rerecord", "live")
 
@@ -45,55 +43,33 @@ def claim_short_name(parser: pytest.Parser, args: list[str]) -> None:
         args[:] = ["--evalr-calibrate" if arg == "--calibrate" else arg for arg in args]
 
 
-class Settings:
-    """The run's settings. The command line wins over the ini file."""
-
-    def __init__(self, config: pytest.Config) -> None:
-        option = config.option
-        modes = [mode for mode in _MODES if getattr(option, f"evalr_{mode}")]
-        self.mode: Mode = modes[0] if modes else "replay"
-        self.prune: bool = option.evalr_prune
-        self.calibrate: bool = option.evalr_calibrate
-        clashing: list[str] = [*modes]
-        if self.mode == "live":
-            clashing += [name for name in ("prune", "calibrate") if getattr(self, name)]
-        if len(clashing) > 1:
-            names = " and ".join(f"--evalr-{name}" for name in clashing)
-            why = ": --evalr-live writes nothing" if "live" in clashing else ""
-            raise pytest.UsageError(f"{names} contradict each other{why}. Give one of them.")
-
-        self.model: str | None = _setting(config, "model") or None
-        self.min_agreement: float | None = _share(config, "min_agreement")
-        self.min_confidence: float = _share(config, "min_confidence")
-        self.snapshot_tolerance: float = _share(config, "snapshot_tolerance")
-        self.concurrency: int = _positive(config, "concurrency")
-        self.timeout: float = _positive(config, "timeout")
-
-        here = config.invocation_params.dir
-        self.reports = [here / Path(path).expanduser() for path in option.evalr_report]
-        queue = option.evalr_label_queue
-        self.label_queue = None if queue is None else here / Path(queue).expanduser()
-
-    @property
-    def writes(self) -> bool:
-        """Whether cassettes may change."""
-        return self.mode in ("record", "rerecord") or self.prune or self.calibrate
-
-    @property
-    def detailed(self) -> bool:
-        return bool(self.reports or self.label_queue)
-
-    @property
-    def changes_the_run(self) -> bool:
-        """Whether the plugin has work to do even if no test uses a judge."""
-        return self.mode != "replay" or self.writes or self.detailed or self.min_agreement is not None
-
-
 def read_settings(config: pytest.Config) -> Settings:
-    settings = Settings(config)
-    if settings.detailed and not hasattr(config, "workerinput"):
-        _check_outputs(settings)
-    return settings
+    """The run's settings. The command line wins over the ini file."""
+    option, here = config.option, config.invocation_params.dir
+    modes = [mode for mode in _MODES if getattr(option, f"evalr_{mode}")]
+    clashing: list[str] = [*modes]
+    if modes == ["live"]:
+        clashing += [name for name in ("prune", "calibrate") if getattr(option, f"evalr_{name}")]
+    if len(clashing) > 1:
+        names = " and ".join(f"--evalr-{name}" for name in clashing)
+        why = ": --evalr-live writes nothing" if "live" in clashing else ""
+        raise pytest.UsageError(f"{names} contradict each other{why}. Give one of them.")
+    queue = option.evalr_label_queue
+    return Settings(
+        root=config.rootpath,
+        mode=modes[0] if modes else "replay",
+        prune=option.evalr_prune,
+        calibrate=option.evalr_calibrate,
+        model=_setting(config, "model") or None,
+        min_agreement=_share(config, "min_agreement"),
+        min_confidence=_share(config, "min_confidence"),
+        snapshot_tolerance=_share(config, "snapshot_tolerance"),
+        concurrency=_positive(config, "concurrency"),
+        timeout=_positive(config, "timeout"),
+        reports=tuple(here / Path(path).expanduser() for path in option.evalr_report),
+        label_queue=None if queue is None else here / Path(queue).expanduser(),
+        stores_snapshots=any(getattr(option, n, False) for n in ("update_snapshots", "update_new_snapshots_only")),
+    )
 
 
 def _setting(config: pytest.Config, name: str) -> Any:
@@ -121,47 +97,3 @@ def _positive(config: pytest.Config, name: str) -> Any:
     if not 0 < value < float("inf"):
         raise pytest.UsageError(f"{_spelt(config, name)} must be above 0, not {value:g}.")
     return value
-
-
-def _check_outputs(settings: Settings) -> None:
-    from ..report.files import REPORT_SUFFIXES
-
-    for path in settings.reports:
-        if path.suffix.lower() not in REPORT_SUFFIXES:
-            raise pytest.UsageError(f"--evalr-report={path.name}: the name must end in {', '.join(REPORT_SUFFIXES)}.")
-        _check_writable("--evalr-report", path)
-        if path.suffix.lower() == ".json" and _holds_other_data(path):
-            raise pytest.UsageError(f"--evalr-report: {path} holds data that is not a report. Give another path.")
-    if settings.label_queue:
-        from ..common.errors import EvalrError
-        from ..labels.queue import check_queue_path
-
-        _check_writable("--evalr-label-queue", settings.label_queue)
-        try:
-            check_queue_path(settings.label_queue)
-        except EvalrError as error:
-            raise pytest.UsageError(f"--evalr-label-queue: {error}") from None
-
-
-def _holds_other_data(path: Path) -> bool:
-    """Labels and thresholds are JSON too."""
-    import json
-
-    try:
-        data = json.loads(path.read_bytes())
-    except (OSError, ValueError):
-        return False
-    return isinstance(data, list | dict) and bool(data) and "exit_status" not in data
-
-
-def _check_writable(option: str, path: Path) -> None:
-    import tempfile
-
-    try:
-        if path.is_dir():
-            raise IsADirectoryError(0, "it is a folder")
-        if path.exists() and not os.access(path, os.W_OK):
-            raise PermissionError(0, "it is read-only")
-        tempfile.TemporaryFile(dir=next(parent for parent in path.parents if parent.exists())).close()
-    except OSError as error:
-        raise pytest.UsageError(f"{option}: cannot write {path} ({error.strerror}). Give another path.") from None

@@ -156,3 +156,10 @@ def shown(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.4g}"
     return repr(list(value) if isinstance(value, tuple) else value)
+
+
+def record_value(value: Any) -> Any:
+    """A plain value as JSON data."""
+    if isinstance(value, tuple):
+        return list(value)
+    return value if isinstance(value, int | float | str | None) else str(value)

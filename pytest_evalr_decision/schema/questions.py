@@ -50,6 +50,17 @@ def describe_questions(verdict_type: type[BaseModel], instructions: str | None) 
     return questions
 
 
+def describe_whole_verdict(verdict_type: type[BaseModel], instructions: str | None) -> Questions:
+    """The one question of whatever fills every field at once, such as a language model."""
+    tree = structure(verdict_type)
+    fields = {
+        name: [field.kind, field.question, field.context, list(field.options.items()), field.lower, field.upper]
+        for name, field in tree.fields.items()
+    }
+    asked = {"goal": tree.doc, "background": instructions, "fields": fields}
+    return {"verdict": {"type": "verdict", "instructions": asked}}
+
+
 def _criteria(field: VerdictField) -> tuple[str, Any]:
     if field.kind == "choice":
         return "choice", {label: field.options[option] for label, option in field.labels.items()}

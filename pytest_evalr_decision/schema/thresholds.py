@@ -1,7 +1,7 @@
 """The two thresholds of each field: where a yes begins, and how sure an answer has to be."""
 
-from collections.abc import Iterable, Mapping
-from typing import TypeAlias
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple, Self, TypeAlias
 
 from ..common.errors import InvalidUse
 from ..common.text import listed, suggestion
@@ -15,6 +15,32 @@ DEFAULT_MIN_CONFIDENCE = 0.7
 
 PerField: TypeAlias = float | Mapping[str, float | None]
 """One number for every field, or a number by field name."""
+
+
+class Thresholds(NamedTuple):
+    """A judge's thresholds, by field. A field that has no bar is never unsure."""
+
+    yes: dict[str, float]
+    bars: dict[str, float]
+
+    @classmethod
+    def of(cls, fields: Sequence[VerdictField], yes: PerField | None, bars: PerField | None) -> Self:
+        """From `boolean_threshold=` and `min_confidence=`, checked."""
+        yes_names = [field.name for field in fields if takes_yes_threshold(field)]
+        given = by_field("boolean_threshold", yes, yes_names, exclusive=True)
+        return cls(
+            dict.fromkeys(yes_names, DEFAULT_BOOLEAN_THRESHOLD) | given,
+            by_field("min_confidence", bars, [field.name for field in fields if takes_bar(field)]),
+        )
+
+
+def is_sure(probability: float | None, bar: float | None) -> bool:
+    """Whether a probability meets its bar. With no bar anything does, and with one it takes a probability."""
+    return bar is None or (probability is not None and probability >= bar)
+
+
+def unsure_fields(confidence: Mapping[str, float], bars: Mapping[str, float]) -> tuple[str, ...]:
+    return tuple([name for name, probability in confidence.items() if not is_sure(probability, bars.get(name))])
 
 
 def takes_yes_threshold(field: VerdictField) -> bool:

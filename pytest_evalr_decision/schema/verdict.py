@@ -1,39 +1,26 @@
 """What an evaluator gives, and the shape of an evaluator."""
 
-from collections.abc import Mapping
 from enum import Enum
-from typing import TYPE_CHECKING, Annotated, Any, Generic, NamedTuple, Protocol, Self, TypeVar
+from typing import Annotated, Any, Generic, Protocol, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, SkipValidation, ValidationInfo, model_validator
+from typing_extensions import TypeVar
 
+from ..common.text import compact_json, excerpt
+from ..inputs.rendered import RenderedInput
 from .structure import verdict_fields
-
-if TYPE_CHECKING:
-    from ..common.records import Log
 
 VerdictT_co = TypeVar("VerdictT_co", bound=BaseModel, covariant=True)
 
-
-class Grounds(NamedTuple):
-    """What lies behind a verdict, for the assertions and reports that explain it."""
-
-    state: Any
-    """The rendered input."""
-    plain: dict[str, Any]
-    """The plain value of each field that was really judged."""
-    bars: Mapping[str, float]
-    log: "Log | None" = None
-    judge: str = ""
-    """The name that the judgement is logged under: that of the first evaluator, when it handed off."""
-    key: str = ""
-    yes_at: Mapping[str, float] = {}
+# `Evaluator[Input, Verdict]` as evalr has it, or `Evaluator[Verdict]`: the last one given is the verdict type.
+FirstT_co = TypeVar("FirstT_co", bound=BaseModel, covariant=True, default=Any)
+LastT_co = TypeVar("LastT_co", bound=BaseModel, covariant=True, default=FirstT_co)
 
 
 class Verdict(BaseModel, Generic[VerdictT_co]):
     """An evaluator's judgement of one input. Fields are named as in Python, `outer.inner` when nested."""
 
     model_config = ConfigDict(frozen=True, defer_build=True)
-    __slots__ = ("_grounds",)
 
     value: VerdictT_co
     confidence: dict[str, Annotated[float, Field(ge=0, le=1)]] = {}
@@ -57,13 +44,43 @@ class Verdict(BaseModel, Generic[VerdictT_co]):
     """Why the first evaluator handed this input to `evaluator`, if it did."""
     costs: dict[str, float | None] = {}
     """After a hand-off, each evaluator's cost by its name."""
+    boolean_threshold: dict[str, float] = {}
+    """The yes threshold that each yes-or-no or list field was read under."""
+    min_confidence: dict[str, float] = {}
+    """The bar of each field that has one."""
+    answers: dict[str, Any] | None = None
+    """The plain value of each field that was judged. By default, of those that `value` was given."""
+    input: Annotated[SkipValidation[RenderedInput | None], Field(exclude=True)] = None
+    """What was judged. It is left out of dumps, like `reported_as`."""
+    reported_as: Annotated[tuple[str, str] | None, Field(exclude=True)] = None
+    """The judge's name and the judgement's key in the run's reports."""
 
     @model_validator(mode="after")
-    def _known_fields(self) -> Self:
-        known = verdict_fields(type(self.value)).keys() | type(self.value).model_fields.keys()
-        if unknown := sorted(self.confidence.keys() - known):
-            raise ValueError(f"confidence names fields that {type(self.value).__name__} does not have: {unknown}")
+    def _fits_its_type(self, info: ValidationInfo) -> Self:
+        verdict_type = type(self.value)
+        unknown = self.confidence.keys() - verdict_fields(verdict_type).keys()
+        if unknown and (unknown := unknown - verdict_type.model_fields.keys()):
+            raise ValueError(f"confidence names fields that {verdict_type.__name__} does not have: {sorted(unknown)}")
+        if info.mode == "json":
+            _restore_plain_values(self)
         return self
+
+    @property
+    def judged(self) -> dict[str, Any]:
+        """The plain value of each field that was judged. A default is nobody's judgement."""
+        return plain_values(self.value) if self.answers is None else self.answers
+
+    def bar(self, name: str, default: float | None = None) -> float | None:
+        """What the field's probability must reach. One that has no confidence has no bar."""
+        if name not in self.confidence:
+            return None
+        return self.min_confidence.get(name, 1.0 if name in self.unsure else default)
+
+    def written_reasons(self) -> list[str]:
+        """What a language model wrote in the text fields, a line each."""
+        fields = verdict_fields(type(self.value))
+        written = {name: text for name, text in self.judged.items() if fields[name].kind == "text" and text}
+        return [f"{name}: {excerpt(str(text), 1000)}" for name, text in written.items()]
 
     def __repr__(self) -> str:
         # Snapshots store this, so it holds nothing that changes between runs.
@@ -75,7 +92,7 @@ class Verdict(BaseModel, Generic[VerdictT_co]):
     __str__ = __repr__
 
 
-class Evaluator(Protocol[VerdictT_co]):
+class Evaluator(Protocol[FirstT_co, LastT_co]):
     """Anything that gives verdicts of one type."""
 
     @property
@@ -85,32 +102,14 @@ class Evaluator(Protocol[VerdictT_co]):
     def version(self) -> str: ...
 
     @property
-    def verdict_type(self) -> type[VerdictT_co]: ...
+    def verdict_type(self) -> type[LastT_co]: ...
 
     async def evaluate(self, input: Any, /) -> Any:
         """Return a verdict, or raise `HandOff`."""
 
 
-_DEFAULTS = {name: info.default for name, info in Verdict.model_fields.items()}
-
-
-def build_verdict(grounds: Grounds, **fields: Any) -> Verdict[Any]:
-    """A verdict from parts that are already valid. This runs for every replayed judgement."""
-    verdict: Verdict[Any] = Verdict.__new__(Verdict)
-    state = {"__dict__": _DEFAULTS | {"costs": {}} | fields, "__pydantic_fields_set__": set(fields)}
-    verdict.__setstate__(state)
-    object.__setattr__(verdict, "_grounds", grounds)
-    return verdict
-
-
-def grounds_of(verdict: Verdict[Any]) -> Grounds:
-    """The verdict's grounds. Of a copy, or one built elsewhere, only the value is known, and what is unsure."""
-    grounds: Grounds | None = getattr(verdict, "_grounds", None)
-    return grounds or Grounds(None, plain_values(verdict.value), dict.fromkeys(verdict.unsure, 1.0))
-
-
 def plain_values(value: BaseModel) -> dict[str, Any]:
-    """The fields of a verdict's value that were given, in plain form. A default is nobody's judgement."""
+    """The fields of a verdict's value that were given, in plain form."""
     return {name: field.read(value) for name, field in verdict_fields(type(value)).items() if field.is_given(value)}
 
 
@@ -118,7 +117,18 @@ def as_verdict(given: Any) -> Verdict[Any]:
     """Another library's verdict as one of ours."""
     if isinstance(given, Verdict):
         return given
-    return Verdict(**{name: getattr(given, name) for name in Verdict.model_fields if hasattr(given, name)})
+    shared = ("value", "confidence", "evaluator", "version", "latency", "cost", "trace_id", "probabilities", "model")
+    return Verdict(**{name: getattr(given, name) for name in (*shared, "unsure") if hasattr(given, name)})
+
+
+def _restore_plain_values(verdict: Verdict[Any]) -> None:
+    """JSON has only strings for keys, and only lists for tuples."""
+    for name, field in verdict_fields(type(verdict.value)).items():
+        spelt = {text: option for option in field.options for text in (compact_json(option), str(option))}
+        if name in verdict.probabilities:
+            verdict.probabilities[name] = {spelt.get(key, key): p for key, p in verdict.probabilities[name].items()}
+        if field.kind == "options" and verdict.answers and isinstance(verdict.answers.get(name), list):
+            verdict.answers[name] = tuple(verdict.answers[name])
 
 
 def _stable_repr(value: object) -> str:

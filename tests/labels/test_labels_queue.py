@@ -30,10 +30,11 @@ class Quality(BaseModel):
 
 def judge(name="quality", inputs=("request", "reply"), field="polite"):
     setup = {"name": field, "kind": "yes_no", "options": [True, False]}
-    return {"kind": "judge", "judge": name, "input_fields": inputs and list(inputs), "fields": [setup]}
+    named = {"judge": name, "version": f"{field} {bool(inputs)}"}
+    return {"kind": "judge", **named, "input_fields": inputs and list(inputs), "fields": [setup]}
 
 
-def judgement(input, confidence=0.9, name="quality", field="polite", value=True, **more):
+def judgement(input, confidence=0.9, name="quality", field="polite", value=True, typed=True, **more):
     answer = {
         "name": field,
         "value": value,
@@ -41,7 +42,8 @@ def judgement(input, confidence=0.9, name="quality", field="polite", value=True,
         "bar": 0.7,
         "probabilities": [[value, confidence]],
     }
-    return {"kind": "judgement", "judge": name, "key": repr((field, input)), "input": input, "answers": [answer]} | more
+    named = {"judge": name, "version": f"{field} {typed}"}
+    return {"kind": "judgement", **named, "key": repr((field, input)), "input": input, "answers": [answer]} | more
 
 
 def turn(text):
@@ -99,7 +101,7 @@ def test_a_filled_queue_reads_back_intact_and_is_never_overwritten(tmp_path, suf
 def test_text_and_conversations_without_an_input_type(tmp_path, suffix):
     path = tmp_path / f"queue{suffix}"
     inputs = ["=1", '{"text": "Hi"}', {"text": "Hi"}, {"history": [{"user": "a\rb"}]}]
-    write_queue(path, [judge(inputs=None), *map(judgement, inputs)])
+    write_queue(path, [judge(inputs=None), *(judgement(input, typed=False) for input in inputs)])
     check_queue_path(path)
     loaded = [example.input for example in load(path, None)]
     assert sorted(map(repr, loaded)) == sorted(map(repr, inputs))
@@ -194,7 +196,7 @@ def test_each_judge_has_its_own_file(tmp_path):
         judgement(turn("first"), name="a/b"),
         judgement(turn("second")),
         judgement(turn("third"), field="kind"),
-        judgement("fourth"),
+        judgement("fourth", typed=False),
     ]
     written = dict(write_queue(tmp_path / "queue.csv", records))
     assert written[tmp_path / "queue.a-b.csv"] == 1

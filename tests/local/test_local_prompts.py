@@ -9,17 +9,25 @@ from pytest_evalr_decision.judges.local.prompts import option_text, pick_one, ye
 from pytest_evalr_decision.judges.local.prose import describe_state
 
 
+def sent(input):
+    return {"sections": [section._asdict() for section in InputFormatter().render(input).sections]}
+
+
+def test_a_heading_inside_a_field_does_not_split_it():
+    assert describe_state(sent({"reply": "Do this.\n\n## Steps\nOne."})) == 'Reply: "Do this.\n\n## Steps\nOne."'
+
+
 def test_fields_of_an_input_are_labelled_and_quoted():
     class Turn(BaseModel):
         first_request: str = Field(description="what the customer wrote")
         reply: str
 
-    state = InputFormatter()(Turn(first_request="Help!", reply="One.\n\nTwo."))
+    state = sent(Turn(first_request="Help!", reply="One.\n\nTwo."))
     assert describe_state(state) == 'First request (what the customer wrote): "Help!"\nReply: "One.\n\nTwo."'
 
 
 def test_an_empty_field_is_kept():
-    state = InputFormatter()({"draft": "", "user request": "Help!", "reply": ""})
+    state = sent({"draft": "", "user request": "Help!", "reply": ""})
     assert describe_state(state) == 'Draft: ""\nUser request: "Help!"\nReply: ""'
 
 

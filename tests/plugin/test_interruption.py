@@ -1,8 +1,7 @@
 import io
 import json
-import logging
 
-from pytest_evalr_decision.plugin.progress import Progress
+from pytest_evalr_decision.cassettes.progress import Progress
 
 
 def test_ctrl_c_still_writes_the_answers_and_a_partial_report(project):
@@ -20,8 +19,9 @@ def test_ctrl_c_still_writes_the_answers_and_a_partial_report(project):
 def test_on_a_terminal_progress_is_one_line_that_is_redrawn():
     screen = io.StringIO()
     progress = Progress(screen, redraw=True)
-    progress.filter(logging.makeLogRecord({"msg": "loading %s", "args": ("a-model",)}))
-    for done in range(1, 31):
-        progress.filter(logging.makeLogRecord({"task": "judge", "done": done, "total": 30}))
+    progress.write("loading a-model")
+    advance = progress.counter("judge", 30)
+    for _ in range(30):
+        advance()
     shown = [line.rpartition("\r\x1b[K")[2] for line in screen.getvalue().split("\n") if line]
     assert shown == ["evalr: loading a-model", "evalr: judge: 30 of 30"]

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, computed_field
 from pydantic_ai.messages import ModelMessage, ModelRequest, UserPromptPart
 
 from pytest_evalr_decision import InputFormatter, InvalidInput
-from pytest_evalr_decision.inputs.formatting import Shortened, estimate_tokens, render
+from pytest_evalr_decision.inputs.formatting import estimate_tokens, render
 
 
 class Thread(BaseModel):
@@ -24,7 +24,7 @@ class Thread(BaseModel):
 
 
 def rendered(input, **options):
-    return render(input, None, InputFormatter(**options))
+    return render(input, None, InputFormatter(**options)).state
 
 
 def test_each_field_is_a_heading_over_its_value():
@@ -83,7 +83,6 @@ def test_long_input_is_refused_with_its_size_and_the_limit():
 
 def test_shortening_cuts_the_largest_field_and_spares_the_rest():
     text = rendered({"turns": ["one", "two", "three"], "log": f"start{'x' * 9000}end"}, max_tokens=100, shorten=True)
-    assert isinstance(text, Shortened)
     assert text.startswith("## turns\none\ntwo\nthree\n\n## log\nstartx")
     assert "x[... shortened ...]x" in text
     assert text.endswith("xend")

@@ -8,8 +8,8 @@ from pathlib import Path
 from ...common.errors import MissingRecording
 from ...common.files import shown_path
 from ...common.text import counted, excerpt, quoted
+from ..cassette import DAMAGE
 from ..misses import COMMAND, Nearest, diff
-from ..recorder import DAMAGE
 from ..store import CassettePath, Store
 from .bodies import as_json
 from .lines import request_in

@@ -13,7 +13,7 @@ from ...common.errors import BrokenFile, NotJudged, ServiceError
 from ...common.text import digest, excerpt
 from ...inputs.secrets import hiding, known_secrets, without_shapes
 from .. import cassette
-from ..recorder import DAMAGE
+from ..cassette import DAMAGE
 from ..store import CassettePath, Found, Store
 from .bodies import Unreadable, as_json, decompressed
 from .faults import NEVER_KEPT, fault_in

@@ -1,5 +1,6 @@
 """Gather concurrent requests into forward passes, on a thread that belongs to no event loop."""
 
+import contextvars
 import math
 import threading
 from collections.abc import Iterator, Sequence
@@ -53,7 +54,7 @@ class Batcher:
         """Queue prompts about one material. They succeed or fail together, and apart from any other request."""
         request = _Request(material, prompts)
         self._waiting.put(request)
-        self._thread.submit(self._serve)
+        self._thread.submit(contextvars.copy_context().run, self._serve)  # A download is the judge's own request.
         return request.future
 
     def _serve(self) -> None:

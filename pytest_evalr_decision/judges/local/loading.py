@@ -9,8 +9,6 @@ from typing import Any
 
 from pydantic_ai.exceptions import UserError
 
-_progress = logging.getLogger("pytest_evalr_decision.progress")
-
 
 class LoadError(UserError):
     """The local model could not be loaded."""
@@ -18,7 +16,6 @@ class LoadError(UserError):
 
 def load(name: str) -> tuple[Any, Any]:
     """The tokenizer and the network of a Hugging Face id or a folder, on the best device there is."""
-    _progress.info("loading %s", name)
     # Under `-W error`, a deprecation deep inside torch or transformers would otherwise fail the user's test.
     with warnings.catch_warnings(action="ignore"):
         try:

@@ -34,6 +34,8 @@ class LocalDecisionModel(DecisionModel[None]):
 
     max_choice_options = _MOST_OPTIONS
     max_score_levels = _MOST_OPTIONS
+    reads_sections = True
+    """A judge sends it an input's fields apart, as `{"sections": [...]}`, and not as one text."""
 
     def __init__(self, name: str) -> None:
         if not name.strip():

@@ -4,12 +4,10 @@ Small models were trained on prose, and some tokenizers have no braces at all, s
 """
 
 import json
-import re
 from collections.abc import Iterator
 
 from pydantic import JsonValue
 
-_HEADING = re.compile(r"(?:\A|\n\n)## ([^:\n]+)(?:: ([^\n]*))?\n")
 _CONVERSATION_PARTS = ("history", "text", "state", "done")
 _SPEAKERS = {
     "user": "User",
@@ -23,10 +21,10 @@ _SPEAKERS = {
 
 def describe_state(state: JsonValue) -> str:
     """The material to judge: a line for each field of an input, or for each step of a conversation."""
-    if isinstance(state, str):
-        return "\n".join(_fields(state))
     if not isinstance(state, dict):
         return _line("Text", state)
+    if state.keys() == {"sections"} and isinstance(state["sections"], list):
+        return "\n".join(map(_section, state["sections"]))
     if _is_conversation(state):
         return "\n".join(_conversation(state))
     return "\n".join(_line(_label(name), value) for name, value in state.items())
@@ -61,13 +59,11 @@ def _line(label: str, value: JsonValue) -> str:
     return f'{label}: "{describe(value)}"'
 
 
-def _fields(text: str) -> Iterator[str]:
-    if not _HEADING.match(text):
-        yield _line("Text", text)
-        return
-    parts = _HEADING.split(text)[1:]
-    for name, description, value in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
-        yield _line(f"{_label(name)} ({description})" if description else _label(name), value)
+def _section(section: JsonValue) -> str:
+    match section:
+        case {"name": str(name), "description": description, "text": text}:
+            return _line(f"{_label(name)} ({description})" if description else _label(name), text)
+    return _line("Section", section)
 
 
 def _is_conversation(state: dict[str, JsonValue]) -> bool:

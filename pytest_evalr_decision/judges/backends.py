@@ -1,7 +1,7 @@
-"""Naming a model without building it: replay has no key and does not import pydantic-ai."""
+"""What a model's name says about it, without building it: replay has no key and does not import pydantic-ai."""
 
 import json
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..common.errors import InvalidUse
 from ..common.text import digest
@@ -10,6 +10,31 @@ DEFAULT_MODEL = "typesafe:jev-latest"
 """TypeSafe's Jev, the latest version. Pin a version (`typesafe:jev-1.13.0`) once calibrated."""
 
 _TRANSPORT_SETTINGS = ("timeout", "max_retries", "extra_headers", "decision_boolean_threshold")
+
+
+class Backend(NamedTuple):
+    """How the models of one prefix differ from any other that pydantic-ai knows."""
+
+    model_class: str | None = None
+    """`module:Class`, to build from the rest of the name, where pydantic-ai does not know the prefix."""
+    on_this_machine: bool = False
+    """It costs nothing, and has no timeout: its first request may be a download."""
+    may_call_judges: bool = False
+    """Its requests must not hold the places that those judges need."""
+    key_variable: str | None = None
+    url: str = "https://judge.invalid/v1/systemone"
+    """The address in its recordings. Only TypeSafe's are its own, so that no other model's look like Jev's."""
+
+
+_BACKENDS = {
+    "typesafe": Backend(key_variable="TYPESAFE_API_KEY", url="https://api.typesafe.ai/v1/systemone"),
+    "local": Backend(model_class=f"{__package__}.local.model:LocalDecisionModel", on_this_machine=True),
+    "evaluator": Backend(may_call_judges=True),
+}
+
+
+def backend_of(name: str) -> Backend:
+    return _BACKENDS.get(name.partition(":")[0], Backend())
 
 
 def model_name(model: Any) -> str:
@@ -35,6 +60,12 @@ def model_identity(model: Any) -> str:
     if settings:
         marks.append(f"settings {digest(json.dumps(settings, sort_keys=True, default=str), 8)}")
     return f"{name} ({', '.join(marks)})" if marks else name
+
+
+def foreign_model_name(evaluator: object) -> str | None:
+    """The language model of a DSPy judge, whose version leaves it out."""
+    name = getattr(getattr(evaluator, "lm", None), "model", None)
+    return name if isinstance(name, str) else None
 
 
 def pinned(identity: str, answered: str | None) -> str:

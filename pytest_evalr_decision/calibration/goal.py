@@ -1,24 +1,17 @@
-"""`ThresholdCalibration`: what a fit must reach. Building one costs nothing; the fit itself is in `optimizer`."""
+"""What a fit must reach."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+
+from pydantic import JsonValue
 
 from ..common.errors import InvalidUse
-from ..judges.steps import arun
-from ..schema.answers import VerdictT
 from ..schema.thresholds import share
-
-if TYPE_CHECKING:
-    from pydantic import JsonValue
-
-    from ..judges.decision import DecisionEvaluator
-    from ..labels.dataset import Dataset
 
 DEFAULT_GRID = tuple(round(i / 20, 2) for i in range(1, 20))
 """Candidate thresholds: 0.05 to 0.95 in steps of 0.05."""
 
 
-class ThresholdCalibration:
+class CalibrationGoal:
     """Fits each labelled field's yes threshold and bar, to keep the most rows while agreeing with people on them.
 
     Args:
@@ -57,7 +50,7 @@ class ThresholdCalibration:
         self.max_concurrency = max_concurrency
 
     @property
-    def settings(self) -> "dict[str, JsonValue]":
+    def settings(self) -> dict[str, JsonValue]:
         """The settings, as recorded on a calibrated evaluator."""
         return {
             "target_agreement": self.target_agreement,
@@ -66,23 +59,3 @@ class ThresholdCalibration:
             "holdout": self.holdout,
             "grid": list(self.grid),
         }
-
-    async def optimize(
-        self,
-        evaluator: "DecisionEvaluator[VerdictT]",
-        /,
-        *,
-        train: "Dataset[Any, VerdictT]",
-        validate: "Dataset[Any, VerdictT]",
-    ) -> "DecisionEvaluator[VerdictT]":
-        """Fit the thresholds on `train`, and measure before and after on `validate`, with one request an example.
-
-        Examples that the model hands off whatever the thresholds are left out of the fitting.
-
-        Raises:
-            CalibrationError: No thresholds reach the target at the minimum coverage.
-            ValueError: A set has no labels, or the two overlap.
-        """
-        from .optimizer import calibrate
-
-        return (await arun(calibrate(self, evaluator, train, validate, self.max_concurrency))).evaluator

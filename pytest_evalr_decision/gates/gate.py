@@ -1,31 +1,27 @@
 """What the agreement gate and the pass-rate gate share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal
 
-from ..calibration.measure import failures
-from ..common.errors import InvalidUse, NotJudged
+from ..calibration.rows import failures
+from ..common.errors import InvalidUse
 from ..common.records import Condition, GateRecord
 from ..common.text import counted
-from ..judges.base import Judge
-from ..judges.fallback import first_judge
+from ..judges.judge import Judge
 from ..judges.language import as_judge
-from .baseline import Results, against_baseline, require_snapshot
 
 
 class Gate:
     """A gate's record, filled in condition by condition."""
 
-    def __init__(self, judge: Any, kind: Literal["agreement", "pass rate", "minimum agreement"], baseline: Any) -> None:
+    def __init__(self, judge: Any, kind: Literal["agreement", "pass rate", "minimum agreement"]) -> None:
         if isinstance(judge, type) or not hasattr(judge, "evaluate"):
             raise InvalidUse(f"A gate takes a judge, such as `decision_judge(...)` returns, not {judge!r}.")
-        require_snapshot(baseline)
         self.judge: Judge[Any] = as_judge(judge)
         self.lines: list[str] = []
-        self._baseline = baseline
         self.record: GateRecord = {
             "kind": "gate",
-            "judge": first_judge(self.judge).name,
+            "judge": self.judge.first.name,
             "gate": kind,
             "rows": 0,
             "held_out": False,
@@ -59,20 +55,9 @@ class Gate:
         place, first = errors[0]
         if "\n" in str(first):
             self.lines += [f"The first, {place}:", str(first)]
-        if (log := self.judge._source.log) and self.record["gate"] != "minimum agreement":
-            log.fail(NotJudged("\n".join(self.lines)))
         return False
 
-    def compare_with_baseline(self, results: Results, names: Mapping[str, str]) -> None:
-        if self._baseline is not None:
-            standing = against_baseline(self._baseline, results, names, sound=self.record["passed"])
-            self.record["passed"] &= standing.passed
-            self.record["baseline"] = standing.result
-            self.lines += standing.lines
-
     def close(self, failure: str) -> GateRecord:
-        """Log the record, under this headline if the gate failed."""
+        """The finished record, under this headline if the gate failed."""
         self.record["message"] = "\n".join(self.lines if self.record["passed"] else [failure, *self.lines])
-        if log := self.judge._source.log:
-            log.add(self.record)
         return self.record

@@ -1,6 +1,7 @@
-"""Live requests, through a pydantic-ai `Agent`. Nothing imports this module until a model has to be asked."""
+"""Live requests, through a pydantic-ai `Agent`."""
 
 import copy
+import pkgutil
 from contextlib import nullcontext, suppress
 from contextvars import ContextVar
 from typing import Any
@@ -20,15 +21,15 @@ from pydantic_ai.models.decision import (
 )
 from pydantic_ai.models.instrumented import InstrumentationSettings
 
-from ..common.errors import InvalidUse
-from ..inputs.formatting import State
-from ..inputs.secrets import redacted
-from ..schema.view import decision_view
+from ...common.errors import InvalidUse
+from ...inputs.rendered import RenderedInput
+from ...inputs.secrets import redacted
+from ...schema.view import decision_view
+from ..judgement import Request
+from ..questionnaire import Questionnaire, Reply
+from ..tracing import Span, captures_text
 from .background import until_exit
-from .pacing import Pace
 from .retries import with_retries
-from .source import Reply
-from .tracing import Span, captures_text
 
 _captured: ContextVar[list[Any]] = ContextVar("captured")
 
@@ -39,39 +40,53 @@ _LANGUAGE_INSTRUCTIONS = (
 
 
 class _Asker:
-    def __init__(self, model: Any, output_type: Any, instructions: str | None, retries: int) -> None:
+    def __init__(self, questionnaire: Questionnaire, output_type: Any, instructions: str | None, retries: int) -> None:
+        model, self._backend = questionnaire.model, questionnaire.backend
+        if isinstance(model, str) and self._backend.model_class:
+            model = pkgutil.resolve_name(self._backend.model_class)(model.partition(":")[2])
+        self._model = self._prepared(infer_model(model))
         self._entered = False
-        self._pace = Pace()
-        self._model = self._prepared(_built(model))
         self._agents: dict[Any, Agent[None, Any]] = {}
         self._options: dict[str, Any] = {"output_type": output_type, "instructions": instructions, "retries": retries}
 
     def _prepared(self, model: Model) -> Model:
         return model
 
-    async def _run(self, state: State, timeout: float, span: Span | None) -> tuple[AgentRunResult[Any], Any]:
+    async def _run(self, request: Request, timeout: float) -> tuple[AgentRunResult[Any], Any]:
         """The run's result, and the last thing that was captured during it."""
-        model = self._model
+        model, span = self._model, request.span
         if not self._entered:
             self._entered = True
             await until_exit.enter_async_context(model)
         wanted = {"timeout": timeout, "max_retries": 0}
         settings: Any = {name: value for name, value in wanted.items() if name not in model.unsupported_settings}
-        prompt = str(state) if isinstance(state, str) else [StructuredContent(dict(state))]
-        agent = self._agent(span, state)
+        prompt, agent = self._prompt(request.rendered), self._agent(span, request.rendered)
         captured: list[Any] = []
         _captured.set(captured)
-        # A local model may take minutes to download, and cannot hang on a network after that.
-        # It also batches the requests that arrive together, so they are not paced.
-        limit, pace = (None, nullcontext()) if model.system == "local" else (timeout + 1, self._pace.request())
-        async with pace:
-            with span.current() if span else nullcontext():
-                result = await with_retries(lambda: agent.run(prompt, model_settings=settings), model.model_name, limit)
+        limit = None if self._backend.on_this_machine else timeout + 1
+        with span.current() if span else nullcontext():
+            result = await with_retries(lambda: agent.run(prompt, model_settings=settings), model.model_name, limit)
         return result, captured[-1]
 
-    def _agent(self, span: Span | None, state: State) -> Agent[None, Any]:
+    def _prompt(self, rendered: RenderedInput) -> str | list[StructuredContent]:
+        if rendered.sections and getattr(self._model, "reads_sections", False):
+            return [StructuredContent({"sections": [section._asdict() for section in rendered.sections]})]
+        return str(rendered.state) if isinstance(rendered.state, str) else [StructuredContent(dict(rendered.state))]
+
+    def _usage(self, responses: list[ModelResponse]) -> dict[str, Any]:
+        usage: dict[str, Any] = {
+            "input_tokens": sum(response.usage.input_tokens for response in responses),
+            "output_tokens": sum(response.usage.output_tokens for response in responses),
+        }
+        if self._backend.on_this_machine:
+            return usage | {"cost": 0.0}
+        with suppress(LookupError, AssertionError):  # A model that the price table does not know.
+            usage["cost"] = float(sum(response.usage.cost or response.cost().total_price for response in responses))
+        return usage
+
+    def _agent(self, span: Span | None, rendered: RenderedInput) -> Agent[None, Any]:
         # pydantic-ai's spans would show the text as it is sent, secrets and all.
-        tracing = (span.provider, captures_text() and redacted(state) == state) if span else None
+        tracing = (span.provider, captures_text() and redacted(rendered.state) == rendered.state) if span else None
         if tracing not in self._agents:
             agent = self._agents[tracing] = Agent(self._model, name="evalr", **self._options)
             # Set either way: `Agent.instrument_all()` would put the judged text in spans.
@@ -84,8 +99,9 @@ class _Asker:
 class DecisionAsker(_Asker):
     """Asks a decision model the view's questions, and keeps its raw answers."""
 
-    def __init__(self, model: Any, verdict_type: type[BaseModel], instructions: str | None) -> None:
-        super().__init__(model, _unvalidated(decision_view(verdict_type).model), instructions, retries=0)
+    def __init__(self, questionnaire: Questionnaire) -> None:
+        view = _unvalidated(decision_view(questionnaire.verdict_type).model)
+        super().__init__(questionnaire, view, questionnaire.instructions, retries=0)
 
     def _prepared(self, model: Model) -> Model:
         if not isinstance(model, DecisionModel):
@@ -104,22 +120,22 @@ class DecisionAsker(_Asker):
         vars(tapped)["decide"] = decide
         return tapped
 
-    async def __call__(self, state: State, timeout: float, span: Span | None) -> Reply:
+    async def __call__(self, request: Request, timeout: float) -> Reply:
         try:
-            result, response = await self._run(state, timeout, span)
+            result, response = await self._run(request, timeout)
         except DecisionHandOff as error:
             details = {"message": error.message, "route": error.route, "probability": error.probability}
             return {"model": error.model_name, "hand_off": details, "usage": {}}
         answers = {name: _wire(answer) for name, answer in sorted(response.answers.items())}
-        return {"model": response.model_name, "answers": answers, "usage": _usage([result.response])}
+        return {"model": response.model_name, "answers": answers, "usage": self._usage([result.response])}
 
 
 class LanguageAsker(_Asker):
     """Has a language model fill the whole verdict type, and keeps what it wrote."""
 
-    def __init__(self, model: Any, verdict_type: type[BaseModel], instructions: str | None) -> None:
-        told = "\n\n".join(filter(None, [_LANGUAGE_INSTRUCTIONS, instructions]))
-        super().__init__(model, _whole(verdict_type), told, retries=2)
+    def __init__(self, questionnaire: Questionnaire) -> None:
+        told = "\n\n".join(filter(None, [_LANGUAGE_INSTRUCTIONS, questionnaire.instructions]))
+        super().__init__(questionnaire, _whole(questionnaire.verdict_type), told, retries=2)
 
     def _prepared(self, model: Model) -> Model:
         if isinstance(model, DecisionModel):
@@ -129,18 +145,10 @@ class LanguageAsker(_Asker):
             )
         return model
 
-    async def __call__(self, state: State, timeout: float, span: Span | None) -> Reply:
-        result, written = await self._run(state, timeout, span)
+    async def __call__(self, request: Request, timeout: float) -> Reply:
+        result, written = await self._run(request, timeout)
         responses = [message for message in result.new_messages() if isinstance(message, ModelResponse)]
-        return {"model": result.response.model_name, "value": written, "usage": _usage(responses)}
-
-
-def _built(model: Any) -> Model:
-    if isinstance(model, str) and model.startswith("local:"):
-        from .local.model import LocalDecisionModel
-
-        return LocalDecisionModel(model.removeprefix("local:"))
-    return infer_model(model)
+        return {"model": result.response.model_name, "value": written, "usage": self._usage(responses)}
 
 
 def _unvalidated(view: type[BaseModel]) -> type[BaseModel]:
@@ -188,15 +196,3 @@ def _wire(answer: DecisionAnswer) -> dict[str, Any]:
         legend = {str(level): meaning for level, meaning in sorted(answer.legend.items())}
         return {"type": "score", "score": float(answer.score), **spread, "legend": legend}
     return {"type": "choice", "choice": answer.choice, **spread}
-
-
-def _usage(responses: list[ModelResponse]) -> dict[str, Any]:
-    usage: dict[str, Any] = {
-        "input_tokens": sum(response.usage.input_tokens for response in responses),
-        "output_tokens": sum(response.usage.output_tokens for response in responses),
-    }
-    if responses[-1].provider_name == "local":
-        return usage | {"cost": 0.0}
-    with suppress(LookupError, AssertionError):  # A model that the price table does not know.
-        usage["cost"] = float(sum(response.usage.cost or response.cost().total_price for response in responses))
-    return usage

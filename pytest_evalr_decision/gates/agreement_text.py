@@ -1,18 +1,12 @@
 """The words of an agreement gate."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from ..calibration.measure import Cell
 from ..common.records import Condition, GateRecord
-from ..common.text import counted, excerpt, printable
-from ..inputs.formatting import state_excerpt
+from ..common.text import counted, excerpt, figure, printable
 from ..schema.fields import VerdictField, shown
-from ..schema.verdict import grounds_of
-from .explain import figure, reasons
-
-if TYPE_CHECKING:
-    from ..stats.metrics import FieldMetrics
+from ..stats.metrics import FieldMetrics, rows_to_tell
 
 _DISAGREEMENTS = 5
 _CONFUSIONS = 6
@@ -30,7 +24,7 @@ _FIGURES = {
 
 
 def field_report(
-    field: VerdictField, metrics: "FieldMetrics", conditions: Sequence[Condition], cells: Sequence[Cell]
+    field: VerdictField, metrics: FieldMetrics, conditions: Sequence[Condition], cells: Sequence[Cell]
 ) -> list[str]:
     """Why the field fails, with all its figures. Nothing, if it passes."""
     failed = [condition for condition in conditions if not condition["passed"]]
@@ -61,7 +55,7 @@ def parts_report(record: GateRecord) -> list[str]:
     return lines
 
 
-def _shortfall(condition: Condition, metrics: "FieldMetrics") -> str:
+def _shortfall(condition: Condition, metrics: FieldMetrics) -> str:
     required, actual = condition["required"], condition["actual"]
     if not metrics.n:
         return "none of these rows has a label for it. Label it on more rows."
@@ -76,9 +70,7 @@ def _shortfall(condition: Condition, metrics: "FieldMetrics") -> str:
     return f"{condition['name']} {found} the required {figure(required)}."
 
 
-def _too_few(metrics: "FieldMetrics", target: float) -> list[str]:
-    from ..stats.metrics import rows_to_tell
-
+def _too_few(metrics: FieldMetrics, target: float) -> list[str]:
     if metrics.agreement is None or not (metrics.interval and metrics.interval[0] <= target <= metrics.interval[1]):
         return []
     needed = rows_to_tell(metrics.agreement, target)
@@ -86,7 +78,7 @@ def _too_few(metrics: "FieldMetrics", target: float) -> list[str]:
     return [f"  {counted(metrics.sure, 'sure row')} are too few to tell whether it truly reaches {target:g}{more}."]
 
 
-def _confusion(field: VerdictField, metrics: "FieldMetrics") -> list[str]:
+def _confusion(field: VerdictField, metrics: FieldMetrics) -> list[str]:
     """Every cell of a small table, or the commonest mistakes of a large one."""
     cells = sorted(metrics.confusion.items(), key=lambda cell: (-cell[1], repr(cell[0])))
     if len(cells) > _CONFUSIONS:
@@ -107,7 +99,7 @@ def _disagreements(field: VerdictField, cells: Sequence[Cell]) -> list[str]:
         sure = "" if cell.confidence is None else f" at {cell.confidence:.2f}"
         place = excerpt(cell.row.example.place, 200)
         lines.append(printable(f"    {place}: labelled {shown(cell.label)}, judged {shown(cell.answer)}{sure}"))
-        if cell.row.verdict is not None:
-            said = [state_excerpt(grounds_of(cell.row.verdict).state), *reasons(cell.row.verdict)]
+        if (verdict := cell.row.verdict) is not None and verdict.input is not None:
+            said = [verdict.input.excerpt, *verdict.written_reasons()]
             lines += [f"      | {line}" for line in said]
     return lines

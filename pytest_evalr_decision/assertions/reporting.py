@@ -1,0 +1,31 @@
+"""Telling the active session what an assertion found."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Literal
+
+from ..common.active import active_session
+from ..common.records import FieldCheck, Outcome, overall_outcome
+
+if TYPE_CHECKING:
+    from ..gates.gate import Gate
+    from ..schema.verdict import Verdict
+
+
+def log_checks(
+    verdict: Verdict[Any], checks: list[FieldCheck], by: Literal["assertion", "case"], case: str | None = None
+) -> Outcome:
+    """Returns the outcome."""
+    if verdict.reported_as and (session := active_session()):
+        session.log.add_checks(verdict, checks, by, case)
+    return overall_outcome(checks)
+
+
+def close_gate(gate: Gate, headline: str) -> None:
+    """Log the gate, and fail the test under this headline if it did not pass."""
+    __tracebackhide__ = True
+    record = gate.close(headline)
+    if (session := active_session()) and session.records(gate.judge):
+        session.log.add_gate(record)
+    if not record["passed"]:
+        raise AssertionError(record["message"])

@@ -1,0 +1,84 @@
+"""An input as the model reads it, with the fields that it was made of."""
+
+import json
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple, Self, TypeAlias
+
+from ..common.text import excerpt
+from .secrets import map_text
+
+State: TypeAlias = str | dict[str, Any]
+"""What a model is sent: text, or a JSON object for a conversation."""
+
+_dumps = json.JSONEncoder(ensure_ascii=False).encode
+
+
+class Section(NamedTuple):
+    """One field of an input."""
+
+    name: str
+    description: str | None
+    text: str
+
+    @property
+    def heading(self) -> str:
+        return f"## {self.name}: {self.description}" if self.description else f"## {self.name}"
+
+
+class RenderedInput(NamedTuple):
+    """The state, and the sections that make it up. Plain text and conversations have none."""
+
+    state: State
+    sections: tuple[Section, ...] = ()
+    shortened: bool = False
+
+    @classmethod
+    def of_sections(cls, sections: Iterable[Section], *, shortened: bool = False) -> Self:
+        parts = tuple(sections)
+        return cls("\n\n".join([f"{part.heading}\n{part.text}" for part in parts]), parts, shortened)
+
+    @property
+    def text(self) -> str:
+        """The state as people read it."""
+        return state_text(self.state)
+
+    @property
+    def excerpt(self) -> str:
+        """The start of each section, on one line."""
+        shown = self.sections[:4]
+        return " / ".join(excerpt(part.text, 120 // len(shown)) for part in shown) or excerpt(self.text, 100)
+
+    def offsets(self) -> list[list[Any]]:
+        """Each section's name, and where its value starts and ends in the text."""
+        found, position = [], 0
+        for part in self.sections:
+            start = position + len(part.heading) + 1
+            found.append([part.name, start, start + len(part.text)])
+            position = start + len(part.text) + 2
+        return found
+
+    def with_text_changed(self, change: Callable[[str], str]) -> "RenderedInput":
+        """The whole state, changed. The sections stay if the same change to each of them gives that state."""
+        state = map_text(self.state, change)
+        if state == self.state:
+            return self
+        parts = (Section(*map_text(list(part), change)) for part in self.sections)
+        by_section = self.of_sections(parts, shortened=self.shortened)
+        return by_section if by_section.state == state else RenderedInput(state, (), self.shortened)
+
+
+def state_text(state: State) -> str:
+    return state if isinstance(state, str) else "\n".join(conversation_lines(state))
+
+
+def conversation_lines(state: Mapping[str, Any]) -> list[str]:
+    """A conversation, one entry to an item."""
+    entries: list[Any] = []
+    for name, held in state.items():
+        entries += held if name in ("history", "done") else [{"user" if name in ("text", "state") else name: held}]
+    return [f"{speaker}: {value_text(said)}" for entry in entries for speaker, said in entry.items()]
+
+
+def value_text(value: Any) -> str:
+    """A string as it is, and anything else as JSON."""
+    return value if isinstance(value, str) else _dumps(value)

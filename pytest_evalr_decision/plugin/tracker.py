@@ -1,0 +1,94 @@
+"""The one object that every run has. It notes who is calling, and opens the session when something first needs it."""
+
+from __future__ import annotations
+
+import inspect
+import os
+import threading
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import pytest
+
+from ..common.errors import OUTSIDE_A_TEST, InvalidUse
+from .failures import hide_our_frames
+from .run_state import RunState
+
+if TYPE_CHECKING:
+    from collections.abc import Generator
+
+    from ..session.session import Session
+    from ..session.settings import Settings
+    from .session_hooks import SessionHooks
+
+TRACKER: pytest.StashKey[Tracker] = pytest.StashKey()
+
+_OURS = str(Path(__file__).parent.parent) + os.sep
+
+
+def refuse_judging() -> NoReturn:
+    raise InvalidUse(OUTSIDE_A_TEST)
+
+
+class Tracker:
+    def __init__(self, config: pytest.Config, settings: Settings) -> None:
+        self.settings = settings
+        self.state = RunState()
+        self._config = config
+        self._hooks: SessionHooks | None = None
+        self._opening = threading.Lock()
+
+    def session(self) -> Session:
+        return (self._hooks or self.hooks()).session
+
+    def hooks(self) -> SessionHooks:
+        from .session_hooks import SessionHooks
+
+        with self._opening:
+            if self._hooks is None:
+                self._hooks = SessionHooks(self._config, self.settings, self.state)
+                self._config.pluginmanager.register(self._hooks, "evalr-session")
+        return self._hooks
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, object, object]:
+        self._enter(collector if isinstance(collector, pytest.Module | pytest.Class) else None)
+        return (yield)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None]:
+        self.state.collected = list(items)  # Before any are deselected.
+        self._enter(None)
+        yield
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        self._enter(item)
+        if item.get_closest_marker("evalr_cassette"):
+            from .http import start_recording
+
+            start_recording(item, self.session())
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[Any]) -> Generator[None, object, object]:
+        # Which test happens to set up a wide fixture depends on the selection, so it cannot own the recordings.
+        wide = fixturedef.scope in ("session", "package")
+        code = getattr(inspect.unwrap(fixturedef.func), "__code__", None) if wide else None
+        if code is None or "site-packages" in code.co_filename or code.co_filename.startswith(_OURS):
+            return (yield)
+        outer = self.state.fixture_file
+        self._enter(self.state.node, Path(code.co_filename))
+        try:
+            return (yield)
+        finally:
+            self._enter(self.state.node, outer)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> None:
+        if call.excinfo is not None and not self._config.getoption("fulltrace", False):
+            hide_our_frames(call.excinfo)
+
+    def _enter(self, node: pytest.Item | pytest.Collector | None, fixture_file: Path | None = None) -> None:
+        self.state.node, self.state.fixture_file = node, fixture_file
+        if self._hooks is not None:
+            self._hooks.update_caller()

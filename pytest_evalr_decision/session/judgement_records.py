@@ -1,0 +1,124 @@
+"""The records that a judgement leaves."""
+
+from __future__ import annotations
+
+from operator import itemgetter
+from typing import TYPE_CHECKING, Any
+
+from ..common.errors import NotJudged
+from ..inputs.plain_data import plain_input
+from ..inputs.secrets import map_text
+from ..schema.fields import record_value, shown
+from ..schema.structure import verdict_fields
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from ..common.records import Answer, JudgementRecord, JudgeRecord, MovedRecord, Record
+    from ..judges.judge import Judge
+    from ..judges.judgement import Judgement
+    from ..schema.verdict import Verdict
+    from .caller import Caller
+    from .settings import Settings
+
+
+def judge_record(judge: Judge[Any], labels: str | None) -> JudgeRecord:
+    first = judge.first
+    input_fields = getattr(first.input_type, "model_fields", None)
+    return {
+        "kind": "judge",
+        "judge": first.name,
+        "version": first.version,
+        "model": first.model_name,
+        "fallback": judge.fallback_name,
+        "labels": labels,
+        "calibrated": first.training is not None,
+        "input_fields": None if input_fields is None else list(input_fields),
+        "fields": [
+            {
+                "name": field.name,
+                "kind": field.kind,
+                "question": field.question,
+                "options": list(field.options),
+                "yes_threshold": first.thresholds.yes.get(field.name),
+                "bar": first.thresholds.bars.get(field.name),
+            }
+            for field in first.fields
+        ],
+    }
+
+
+def judgement_records(
+    judge: Judge[Any], input: Any, judgement: Judgement, settings: Settings, caller: Caller, *, labelled: bool
+) -> Iterator[Record]:
+    """One for each model that was called, and one more where a new answer has an old one beside it."""
+    first = judge.first
+    for response, verdict, previous, fallback in judgement.calls:
+        key = judgement.calls[0].response.key
+        record: JudgementRecord = {
+            "kind": "judgement",
+            "judge": first.name,
+            "version": first.version,
+            "key": key,
+            "source": response.source,
+            "fallback": fallback,
+            "labelled": labelled,
+        }
+        if isinstance(response.error, NotJudged):
+            record["cause"] = response.error.cause
+        elif response.reply is not None:
+            record["model"] = response.reply["model"]
+            if response.source != "replayed" and "cost" in response.reply["usage"]:
+                record["cost"] = response.reply["usage"]["cost"]
+        if settings.detailed:
+            record.update({"text": response.rendered.text, "sections": response.rendered.offsets()})
+            record["answers"] = [] if verdict is None else _answers(verdict)
+        if settings.label_queue and not labelled:
+            # With no `inputs=`, a labels file holds the rendered text, which renders as itself.
+            typed = hasattr(first.input_type, "model_fields")
+            record["input"] = map_text(plain_input(input), caller.clean) if typed else response.rendered.state
+        yield record
+        if verdict is not None and previous is not None:
+            yield _moved_record(first.name, key, response.rendered.excerpt, previous, verdict)
+
+
+def _answers(verdict: Verdict[Any]) -> list[Answer]:
+    answers: list[Answer] = []
+    for name, value in verdict.judged.items():
+        likeliest = sorted(verdict.probabilities.get(name, {}).items(), key=itemgetter(1), reverse=True)[:5]
+        answers.append(
+            {
+                "name": name,
+                "value": record_value(value),
+                "confidence": verdict.confidence.get(name),
+                "bar": verdict.bar(name),
+                "probabilities": [list(pair) for pair in likeliest],
+            }
+        )
+    return answers
+
+
+def _moved_record(judge: str, key: str, excerpt: str, before: Verdict[Any], now: Verdict[Any]) -> MovedRecord:
+    fields = verdict_fields(type(now.value))
+    shifts: dict[str, float] = {}
+    flipped = []
+    for name, value in now.judged.items():
+        old, field = before.judged.get(name), fields[name]
+        if field.kind == "number" and field.upper and value is not None and old is not None:
+            shifts[name] = abs(value - old) / field.upper
+        elif field.scale and value != old:
+            flipped.append([name, shown(old), shown(value)])
+    for name, distribution in now.probabilities.items():
+        earlier = before.probabilities.get(name, {})
+        shifts[name] = max(abs(p - earlier.get(option, 0)) for option, p in distribution.items())
+    largest = max(shifts, key=shifts.__getitem__, default=None)
+    return {
+        "kind": "moved",
+        "judge": judge,
+        "key": key,
+        "excerpt": excerpt,
+        "models": [before.model, now.model],
+        "flipped": flipped,
+        "shift": round(shifts[largest], 6) if largest else 0.0,
+        "shifted": largest,
+    }

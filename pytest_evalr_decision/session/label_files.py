@@ -1,0 +1,45 @@
+"""Finding a judge's labels, and naming the cassette and the thresholds file that go with them."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from ..cassettes.store import cassette_for
+from ..common.errors import EvalrError, InvalidUse
+from ..common.text import digest
+from ..judges.judge import Judge
+from ..labels.dataset import Dataset
+from .registration import Labels
+from .session import Session
+
+
+def load_labels(session: Session, judge: Judge[Any], labels: Any) -> Labels:
+    """`labels` is a path or a dataset. If it cannot be read, the test fails whatever it does with the error."""
+    try:
+        dataset = labels if isinstance(labels, Dataset) else _loaded(session, judge, labels)
+    except EvalrError as error:
+        session.log.fail(error)
+        raise
+    file = dataset.path or session.caller.file
+    stem = _stem(dataset.name, judge.name, file.parent / "thresholds")
+    # An output that a test has judged, and a person has then labelled, is found in that test's cassette.
+    elsewhere = tuple(sorted({cassette_for(module, "").folder for module in session.test_files}))
+    name = session.relative(file) if dataset.path else dataset.name
+    return Labels(dataset, name, cassette_for(file, stem, elsewhere), file.parent / "thresholds" / f"{stem}.json")
+
+
+def _loaded(session: Session, judge: Judge[Any], path: Any) -> Dataset[Any, Any]:
+    if not isinstance(path, str | os.PathLike):
+        raise InvalidUse(f"labels= takes a path or a Dataset, not {type(path).__name__}.")
+    base = Path() if judge.registration is None else session.settings.root
+    return Dataset.load(base / path, input_type=judge.input_type, verdict_type=judge.verdict_type)
+
+
+def _stem(dataset: str, judge: str, folder: Path) -> str:
+    """A name that no other judge's has, even on a disk that takes `Tone` and `tone` for the same."""
+    name = f"{dataset}.{judge}"
+    safe = re.sub(r"[^\w.+ -]", "_", name)[:150]
+    if safe == name and (judge == judge.lower() or f"{name}.json" in {file.name for file in folder.glob("*.json")}):
+        return name
+    return f"{safe}-{digest(name, 6)}"

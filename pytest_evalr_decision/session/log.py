@@ -1,0 +1,78 @@
+"""The records of a run, and the failure that the running test must end in."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Literal
+
+from ..common.errors import NotJudged
+from ..common.records import overall_outcome
+
+if TYPE_CHECKING:
+    from ..common.records import CheckRecord, FieldCheck, GateRecord, Record
+    from ..schema.verdict import Verdict
+
+
+class RunLog:
+    """Any thread may add to it."""
+
+    def __init__(self) -> None:
+        self.test: str | None = None
+        """The id of the running test."""
+        self.records: list[Record] = []
+        self._gates: list[GateRecord] = []
+        self._failure: Exception | None = None
+
+    def add(self, record: Record) -> None:
+        """Add a record that belongs to the running test."""
+        stamped: Any = record if self.test is None else {**record, "test": self.test}
+        self.records.append(stamped)
+
+    def add_checks(
+        self,
+        verdict: Verdict[Any],
+        checks: list[FieldCheck],
+        by: Literal["assertion", "case", "label"],
+        case: str | None,
+    ) -> None:
+        if verdict.reported_as is None:
+            return
+        judge, key = verdict.reported_as
+        outcome = overall_outcome(checks)
+        record: CheckRecord = {
+            "kind": "check",
+            "judge": judge,
+            "key": key,
+            "by": by,
+            "outcome": outcome,
+            "fields": checks,
+        }
+        self.add(record if case is None else {**record, "case": case})
+
+    def add_gate(self, gate: GateRecord) -> None:
+        """Add a test's gate. If some of its rows were not judged, the test fails whatever it does."""
+        self.add(gate)
+        self._gates.append(gate)
+        if any(condition["name"] == "judged" and not condition["passed"] for condition in gate["conditions"]):
+            self.fail(NotJudged(gate["message"]))
+
+    def note(self, text: str, *, fails_run: bool = False) -> None:
+        self.records.append({"kind": "note", "text": text, "fails_run": fails_run})
+
+    def fail(self, error: Exception) -> None:
+        """Make sure that the running test fails, whatever it does with the error."""
+        self._failure = self._failure or error
+
+    def take_failure(self) -> Exception | None:
+        failure, self._failure = self._failure, None
+        return failure
+
+    def take_gates(self) -> list[GateRecord]:
+        """The tests' gates since the last call."""
+        gates, self._gates = self._gates, []
+        return gates
+
+    def take_records(self) -> list[Record]:
+        # Sliced and not swapped, since a test's threads may still be adding.
+        records = self.records[:]
+        del self.records[: len(records)]
+        return records

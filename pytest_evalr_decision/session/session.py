@@ -1,0 +1,155 @@
+"""The session: the one object through which a run's judgements pass."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ..cassettes.recorder import Recorder
+from ..cassettes.store import CassettePath, Store, cassette_for
+from ..common.errors import OUTSIDE_A_TEST, HandOff, InvalidUse, NotJudged
+from ..judges.judgement import Response
+from .judgement_records import judge_record, judgement_records
+from .log import RunLog
+from .workers import Worker
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from ..cassettes.progress import Progress
+    from ..common.records import Record
+    from ..judges.judge import Judge
+    from ..judges.judgement import Batch, Judgement
+    from .caller import Caller
+    from .registration import Registration
+    from .settings import Settings
+
+
+class Session:
+    """One process's share of a run. Install it with `install_session`, and tell it who is calling with `enter`.
+
+    Args:
+        settings: The run's options.
+        run_id: The same in all the run's processes.
+        worker: How it works with the others, if it is one of several.
+        progress: Where to show how far a recording has got.
+    """
+
+    def __init__(
+        self, settings: Settings, run_id: str = "", worker: Worker | None = None, progress: Progress | None = None
+    ) -> None:
+        self.settings = settings
+        self.worker = worker or Worker()
+        self.shared_folder = self.worker.shared_folder
+        self.log = RunLog()
+        self.store = Store(
+            settings.mode, run_id or os.urandom(8).hex(), writable=settings.writes, sends=self.worker.remote
+        )
+        self.recorder = Recorder(
+            self.store,
+            concurrency=settings.concurrency,
+            timeout=settings.timeout,
+            shared_folder=self.shared_folder,
+            progress=progress,
+        )
+        self.registrations: list[Registration] = []
+        self.test_files: Sequence[Path] = ()
+        """The modules that were collected."""
+        self._caller: Caller | None = None
+        self._cassettes: dict[Path, CassettePath] = {}
+        self._described: set[tuple[str, str]] = set()
+
+    def enter(self, caller: Caller | None) -> None:
+        """From now on, judgements are this caller's."""
+        self._caller, self.log.test = caller, caller and caller.test
+
+    @property
+    def caller(self) -> Caller:
+        if self._caller is None:
+            raise InvalidUse(OUTSIDE_A_TEST)
+        return self._caller
+
+    def cassette_path(self) -> CassettePath:
+        """The caller's cassette."""
+        file = self.caller.file
+        if file not in self._cassettes:
+            self._cassettes[file] = cassette_for(file, file.stem)
+        return self._cassettes[file]
+
+    def records(self, judge: Judge[Any]) -> bool:
+        """Whether this judge's answers go through the session."""
+        return judge.registration is not None or not self.caller.unrecorded
+
+    def source_for(self, judge: Judge[Any], labels: CassettePath | None = None) -> RecordedSource | None:
+        """Where the judge's answers come from: the caller's cassette, or that of some labels."""
+        if not self.records(judge):
+            return None
+        return RecordedSource(self, self.caller, labels or self.cassette_path(), labelled=labels is not None)
+
+    def describe(self, judge: Judge[Any], labels: str | None = None) -> None:
+        """Log the judge's own record, unless that has been done."""
+        named = (judge.first.name, judge.first.version)
+        if named not in self._described or labels is not None:
+            self._described.add(named)
+            self.log.records.append(judge_record(judge, labels))
+
+    def reported_records(self) -> list[Record]:
+        """The records that reports are drawn from."""
+        return [record for record in self.log.records if record["kind"] != "labelled"]
+
+    def relative(self, path: Path) -> str:
+        """The path from the root, or the whole of one on another drive."""
+        try:
+            return Path(os.path.relpath(path, self.settings.root)).as_posix()
+        except ValueError:
+            return path.as_posix()
+
+
+class RecordedSource(NamedTuple):
+    """The `AnswerSource` of one call of a judge in a session."""
+
+    session: Session
+    caller: Caller
+    cassette: CassettePath
+    labelled: bool
+
+    @property
+    def test(self) -> str | None:
+        return self.caller.test
+
+    async def respond(self, batch: Batch) -> list[Response]:
+        session, questionnaire = self.session, batch.questionnaire
+        fit = None if batch.registration is None else session.registrations[batch.registration].fit
+        asks = session.settings.mode != "replay"
+        if fit and not asks and (stale := fit.staleness(questionnaire, None)):
+            keys = [questionnaire.key(request.rendered.state) for request in batch.requests]
+            return [
+                Response(r.rendered.with_text_changed(self.caller.clean), key, "failed", error=stale)
+                for r, key in zip(batch.requests, keys, strict=True)
+            ]
+        responses = await session.recorder.respond(batch, self.cassette, self.caller.clean)
+        for index, response in enumerate(responses if fit else ()):
+            if fit and response.reply and (stale := fit.staleness(questionnaire, response.reply)):
+                # The test goes on, so that all its answers are recorded, unless it would store them as snapshots.
+                if asks and not session.settings.stores_snapshots:
+                    session.log.fail(stale)
+                else:
+                    responses[index] = Response(response.rendered, response.key, "failed", error=stale)
+        return responses
+
+    def report(self, judge: Judge[Any], inputs: Sequence[Any], judgements: Sequence[Judgement]) -> None:
+        log, settings = self.session.log, self.session.settings
+        if not self.labelled:
+            self.session.describe(judge)
+        for input, judgement in zip(inputs, judgements, strict=True):
+            for record in judgement_records(judge, input, judgement, settings, self.caller, labelled=self.labelled):
+                log.add(record)
+            # A labelled row that fails is for its gate or its fit to tell of.
+            if judgement.error and not (self.labelled or isinstance(judgement.error, HandOff)):
+                log.fail(judgement.error)
+
+    def report_cancelled(self, judge: Judge[Any]) -> None:
+        self.session.log.fail(
+            NotJudged(f"A call of {judge.name} was cancelled before the model answered. Let it finish.")
+        )

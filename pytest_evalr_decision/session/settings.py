@@ -1,0 +1,40 @@
+"""What a run was asked to do."""
+
+from pathlib import Path
+from typing import Literal, NamedTuple, TypeAlias
+
+Mode: TypeAlias = Literal["replay", "record", "rerecord", "live"]
+
+
+class Settings(NamedTuple):
+    """The options of one run, already checked."""
+
+    root: Path
+    """Paths in reports are relative to this."""
+    mode: Mode = "replay"
+    prune: bool = False
+    calibrate: bool = False
+    model: str | None = None
+    min_agreement: float | None = None
+    min_confidence: float = 0.7
+    snapshot_tolerance: float = 0.1
+    concurrency: int = 8
+    timeout: float = 30.0
+    reports: tuple[Path, ...] = ()
+    label_queue: Path | None = None
+    stores_snapshots: bool = False
+
+    @property
+    def writes(self) -> bool:
+        """Whether cassettes may change."""
+        return self.mode in ("record", "rerecord") or self.prune or self.calibrate
+
+    @property
+    def detailed(self) -> bool:
+        """Whether records must hold the judged text and every answer."""
+        return bool(self.reports or self.label_queue)
+
+    @property
+    def changes_the_run(self) -> bool:
+        """Whether there is work to do even if no test uses a judge."""
+        return self.mode != "replay" or self.writes or self.detailed or self.min_agreement is not None
