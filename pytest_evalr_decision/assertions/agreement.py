@@ -12,7 +12,6 @@ from ..labels.dataset import Dataset
 from ..schema.answers import VerdictT
 from ..schema.thresholds import PerField
 from ..schema.verdict import Evaluator
-from ..session.agreement_gate import run_agreement_gate
 from .baseline import compare_with_baseline, require_snapshot
 from .reporting import close_gate
 
@@ -44,6 +43,8 @@ def assert_agreement(
         baseline: syrupy's `snapshot` fixture, to fail also on a real regression from the stored results.
     """
     __tracebackhide__ = True
+    from ..session.agreement_gate import run_agreement_gate
+
     gate = Gate(judge, "agreement")
     require_snapshot(baseline)
     result = run_agreement_gate(

@@ -4,11 +4,13 @@ Agreement has one meaning everywhere: the share of exact matches on the rows whe
 is unsure of, hands off or fails on lower its coverage instead.
 """
 
+from __future__ import annotations
+
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, NamedTuple
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple
 
 from ..common.errors import InvalidUse
 from ..judges.judge import Judge
@@ -18,8 +20,10 @@ from ..schema.answers import VerdictT
 from ..schema.fields import VerdictField
 from ..schema.thresholds import is_sure
 from ..schema.verdict import Evaluator, Verdict
-from ..stats.metrics import FieldMetrics, field_metrics
 from .rows import Row, cause_of, judge_rows
+
+if TYPE_CHECKING:
+    from ..stats.metrics import FieldMetrics
 
 
 class Cell(NamedTuple):
@@ -138,6 +142,8 @@ def cells_of(field: VerdictField, rows: Iterable[Row], default_bar: float | None
 
 
 def metrics_of(field: VerdictField, rows: Sequence[Row], default_bar: float | None = None) -> FieldMetrics:
+    from ..stats.metrics import field_metrics
+
     cells = cells_of(field, rows, default_bar)
     _, labels, answers, confidences, _, sure = zip(*cells, strict=True) if cells else ((),) * 6
     return field_metrics(

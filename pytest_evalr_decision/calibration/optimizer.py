@@ -63,9 +63,7 @@ async def calibrate(
         )
     fits = {name: result for name, result in results.items() if isinstance(result, Fit)}
     old_bars = evaluator.thresholds.bars
-    yes_at = evaluator.thresholds.yes | {
-        name: fit.yes_threshold for name, fit in fits.items() if fit.yes_threshold
-    }
+    yes_at = evaluator.thresholds.yes | {name: fit.yes_threshold for name, fit in fits.items() if fit.yes_threshold}
     # A judge that had a bar and needs none gets 0, or the default would come back in its place.
     bars = old_bars | {name: fit.bar or 0.0 for name, fit in fits.items() if fit.bar or name in old_bars}
     fitted = evaluator.with_thresholds(yes_at, bars)

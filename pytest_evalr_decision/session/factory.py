@@ -62,7 +62,7 @@ class DecisionJudge:
         name: str | None = None,
         formatter: Formatter[Any] | None = None,
         tracer_provider: TracerProvider | None = None,
-    ) -> DecisionEvaluator[Any, VerdictT]: ...
+    ) -> DecisionEvaluator[VerdictT]: ...
 
     @overload
     def __call__(
@@ -80,7 +80,7 @@ class DecisionJudge:
         name: str | None = None,
         formatter: Formatter[Any] | None = None,
         tracer_provider: TracerProvider | None = None,
-    ) -> Fallback[Any, VerdictT]: ...
+    ) -> Fallback[VerdictT]: ...
 
     def __call__(
         self,
@@ -97,7 +97,7 @@ class DecisionJudge:
         name: str | None = None,
         formatter: Formatter[Any] | None = None,
         tracer_provider: TracerProvider | None = None,
-    ) -> Judge[Any, VerdictT]:
+    ) -> Judge[VerdictT]:
         """A judge whose answers are recorded. The same arguments give the same judge, at no cost.
 
         Args:
