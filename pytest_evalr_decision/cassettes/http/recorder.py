@@ -16,6 +16,7 @@ from .. import cassette
 from ..cassette import DAMAGE
 from ..store import CassettePath, Found, Store
 from .bodies import Unreadable, as_json, decompressed
+from .cases import current_case
 from .faults import NEVER_KEPT, fault_in
 from .lines import line_id, line_of, playable, stored_response
 from .messages import Received, Sent
@@ -121,6 +122,8 @@ class HttpRecorder:
         if any(hide(text) != text for text in (request.uri, request.body, request.body.replace("\\", ""))):
             request = stored_form(sent, Scrubber(lambda text: hide(clean(text))))
         keys = list(dict.fromkeys([request.key, with_secrets.key]))
+        if case := current_case.get():
+            keys = [digest(case + key, 32) for key in keys]
         with self._lock:
             return Call(sent, request, keys, self.turns, self.turns.take(keys[0]), hide)
 

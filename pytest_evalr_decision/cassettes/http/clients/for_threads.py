@@ -7,9 +7,10 @@ from contextvars import ContextVar
 from typing import Any
 
 from ....common.http_bypass import judging
+from ..cases import current_case
 from .patch import Patch
 
-_CARRIED: tuple[ContextVar[Any], ...] = (judging,)
+_CARRIED: tuple[ContextVar[Any], ...] = (judging, current_case)
 
 
 def patches() -> Iterator[Patch]:
