@@ -15,8 +15,7 @@ from ..inputs.secrets import map_text, without_known
 from ..judges.judgement import Batch, Request, Response
 from ..judges.live.asking import Asker
 from ..judges.live.background import map_in_background
-from ..judges.live.retries import is_transient
-from ..judges.live.service_errors import ends_the_asking, explain_service_error
+from ..judges.live.service_errors import counts_towards_giving_up, ends_the_asking, explain_service_error
 from ..judges.questionnaire import Questionnaire, Reply
 from .interactions import line_of
 from .lookup import Lookup
@@ -110,7 +109,7 @@ class Asking:
             try:
                 answered = await asker(request, self._timeout)
             except Exception as error:
-                self._failures[model] += is_transient(error)
+                self._failures[model] += counts_towards_giving_up(error)
                 reason = explain_service_error(model, error, self._timeout)
                 if ends_the_asking(error) or self._failures[model] >= GIVE_UP_AFTER:
                     self._stopped[model] = reason

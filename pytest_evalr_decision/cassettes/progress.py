@@ -1,9 +1,9 @@
 """Showing how far a long recording has got."""
 
-import time
 from collections.abc import Callable
 from typing import TextIO
 
+from ..common.frozen_time import monotonic
 from ..common.text import printable
 
 _WORTH_SHOWING = 20
@@ -22,12 +22,12 @@ class Progress:
 
     def counter(self, name: str, total: int) -> Callable[[], None]:
         """A function to call as each of `total` things is done."""
-        started = shown_at = time.monotonic()
+        started = shown_at = monotonic()
         done = 0
 
         def advance() -> None:
             nonlocal done, shown_at
-            done, now = done + 1, time.monotonic()
+            done, now = done + 1, monotonic()
             if self._redraw:
                 due = now - shown_at > 0.1
             else:

@@ -4,6 +4,10 @@ OUTSIDE_A_TEST = (
     "Under pytest a judge is recorded, so it can be called only by a test, a fixture or a test module. "
     "Move the call into a fixture."
 )
+NO_TRUTH_VALUE = (
+    "A verdict is neither true nor false, so `assert judge(x)` and `if verdict` would check nothing. Say what you "
+    "expect: assert_verdict(verdict, field=True), with no `assert` before it."
+)
 
 
 class EvalrError(Exception):

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, Self
+from typing import TYPE_CHECKING, Any, Generic, NoReturn, Self
 
-from ..common.errors import UnsupportedField
+from ..common.errors import NO_TRUTH_VALUE, InvalidUse, UnsupportedField
 from ..schema.answers import Reading, VerdictT, read_answers
 from ..schema.questions import asked_fields
 from ..schema.structure import verdict_fields
@@ -39,6 +39,9 @@ class Decision(Generic[VerdictT]):
     """The model that answered, as it named itself."""
     cost: float | None
     """US dollars, when known."""
+
+    def __bool__(self) -> NoReturn:
+        raise InvalidUse(NO_TRUTH_VALUE)
 
 
 class DecisionEvaluator(ModelJudge[FirstT_co, LastT_co]):

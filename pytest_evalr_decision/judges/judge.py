@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, NoReturn, Protocol, 
 from pydantic import BaseModel
 
 from ..common.active import active_session
-from ..common.errors import HandOff, InvalidInput, InvalidUse
+from ..common.errors import HandOff, InvalidInput, InvalidUse, NotJudged
 from ..schema.thresholds import Thresholds, unsure_fields
 from ..schema.verdict import FirstT_co, LastT_co, Verdict
 from .judgement import Batch, Judgement, Response
@@ -36,7 +36,7 @@ class AnswerSource(Protocol):
 
     def report(self, judge: Judge[Any], inputs: Sequence[Any], judgements: Sequence[Judgement]) -> None: ...
 
-    def report_cancelled(self, judge: Judge[Any]) -> None: ...
+    def report_unjudged(self, error: Exception) -> None: ...
 
 
 class Context(NamedTuple):
@@ -99,7 +99,9 @@ class Judge(ABC, Generic[FirstT_co, LastT_co]):
     def batch(self, inputs: Iterable[Any]) -> list[Verdict[LastT_co]]:
         """Judge several inputs at a time. Every one is tried before the first error is raised."""
         if isinstance(inputs, str | Mapping | BaseModel):
-            raise InvalidInput(f"batch() takes a list of inputs, not one {type(inputs).__name__}. Call the judge.")
+            error = InvalidInput(f"batch() takes a list of inputs, not one {type(inputs).__name__}. Call the judge.")
+            self._usual_source().report_unjudged(error)
+            raise error
         return [judgement.result() for judgement in run_blocking(self.run(list(inputs), blocking=True))]
 
     async def run(
@@ -112,13 +114,12 @@ class Judge(ABC, Generic[FirstT_co, LastT_co]):
         hand_off: bool = False,
     ) -> list[Judgement]:
         """Judge the inputs and report them: through the source, else the active session, else the model itself."""
-        if source is None:
-            session = active_session()
-            source = (session and session.source_for(self)) or UnrecordedSource()
+        source = source or self._usual_source()
         try:
             judgements = await self.judge_all(inputs, Context(source, blocking, limit, hand_off))
-        except BaseException:
-            source.report_cancelled(self)
+        except BaseException as error:
+            cancelled = NotJudged(f"A call of {self.name} was cancelled before the model answered. Let it finish.")
+            source.report_unjudged(error if isinstance(error, Exception) else cancelled)
             raise
         source.report(self, inputs, judgements)
         return judgements
@@ -159,6 +160,10 @@ class Judge(ABC, Generic[FirstT_co, LastT_co]):
         other = object.__new__(type(self))
         vars(other).update(vars(self), **attributes)
         return other
+
+    def _usual_source(self) -> AnswerSource:
+        session = active_session()
+        return (session and session.source_for(self)) or UnrecordedSource()
 
     def _open_spans(self, count: int, context: Context) -> list[Span]:
         parents = context.spans
@@ -202,7 +207,7 @@ class UnrecordedSource:
     def report(self, judge: Judge[Any], inputs: Sequence[Any], judgements: Sequence[Judgement]) -> None:
         """Nobody is told."""
 
-    def report_cancelled(self, judge: Judge[Any]) -> None:
+    def report_unjudged(self, error: Exception) -> None:
         """Nobody is told."""
 
 

@@ -49,6 +49,7 @@ def pytest_configure(config: pytest.Config) -> None:
     tracker = config.stash[TRACKER] = Tracker(config, options.read_settings(config))
     config.pluginmanager.register(tracker, "evalr-tracker")
     config.add_cleanup(install_session(tracker.session))
+    config.add_cleanup(tracker.state.threads.refuse_from_now)
     if getattr(config.option, "dist", "no") != "no" and not hasattr(config, "workerinput"):
         config.pluginmanager.register(Controller(config, tracker), "evalr-controller")
     if tracker.settings.changes_the_run:

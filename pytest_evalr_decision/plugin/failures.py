@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from ..common.errors import EvalrError
+from ..common.text import printable
 
 _PACKAGE = f"{Path(__file__).parent.parent}{os.sep}"
 
@@ -34,3 +35,13 @@ def fail_report(report: pytest.TestReport, failure: Exception, call: pytest.Call
         vars(report).pop("wasxfail", None)
     elif call.excinfo is None or str(failure).partition("\n")[0] not in str(call.excinfo.value):
         report.sections.append(("Not judged", text))
+
+
+def add_to_junit(config: pytest.Config, failures: list[str]) -> None:
+    """Show what fails the run, though no test does, as a failed case in the JUnit XML and nowhere else."""
+    manager = config.pluginmanager
+    others = [plugin for plugin in manager.get_plugins() if type(plugin).__name__ != "LogXML"]
+    log_report = manager.subset_hook_caller("pytest_runtest_logreport", others)
+    case, location = "evalr::run", ("evalr", None, "run")
+    log_report(report=pytest.TestReport(case, location, {}, "failed", printable("\n\n".join(failures)), "call"))
+    log_report(report=pytest.TestReport(case, location, {}, "passed", None, "teardown"))

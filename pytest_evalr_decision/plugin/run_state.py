@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from .stray_threads import StrayThreads
+
 
 class RunState:
     def __init__(self) -> None:
@@ -16,3 +18,4 @@ class RunState:
         self.collected: list[pytest.Item] = []
         self.collected_by_workers: dict[Path, list[str]] = {}
         self.lost_worker = False
+        self.threads = StrayThreads()

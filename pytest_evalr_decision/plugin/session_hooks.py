@@ -9,6 +9,7 @@ import pytest
 
 from ..cassettes.progress import Progress
 from ..common.errors import InvalidUse
+from ..common.frozen_time import spare_local_models
 from ..report.junit import gate_properties
 from ..report.summing_up import run_result
 from ..report.terminal import summary_lines
@@ -20,7 +21,7 @@ from ..session.session import Session
 from ..session.settings import Settings
 from ..session.workers import Worker
 from .evidence import collected_tests, evidence_of, why_partial
-from .failures import fail_report
+from .failures import add_to_junit, fail_report
 from .run_state import RunState
 
 
@@ -33,6 +34,8 @@ class SessionHooks:
         worker = Worker(shared, remote=self._is_worker and shared is None)
         progress = None if settings.mode == "replay" else self._progress()
         self.session = Session(settings, given.get("run", state.run_id), worker, progress)
+        if settings.mode != "replay":
+            spare_local_models()
         self.decision_judge = DecisionJudge(self.session)
         self._redact_hooks: dict[Path, list[Callable[..., object]]] = {}
         self._finished: Finished | None = None
@@ -81,6 +84,9 @@ class SessionHooks:
         if session.exitstatus != pytest.ExitCode.OK:
             # syrupy would take the snapshots that a test did not reach for unused, and delete them.
             self._config.option.no_cleanup = True
+        if session.exitstatus != pytest.ExitCode.INTERRUPTED:
+            self._state.threads.wait()
+        self.session.log.close()
         collected = self._state.collected_by_workers or collected_tests(self._state.collected)
         if self._is_worker:
             by_path = {self.session.relative(path): ids for path, ids in collected.items()}
@@ -89,6 +95,8 @@ class SessionHooks:
         elif not self._runs_no_test():
             partial = why_partial(session, lost_worker=self._state.lost_worker)
             self._finished = finish(self.session, None if partial else evidence_of(self._config, collected))
+            if self._finished.failures:
+                add_to_junit(self._config, self._finished.failures)
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:

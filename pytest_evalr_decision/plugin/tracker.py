@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import inspect
 import os
+import re
 import threading
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import pytest
 
-from ..common.errors import OUTSIDE_A_TEST, InvalidUse
-from .failures import hide_our_frames
+from ..common.errors import OUTSIDE_A_TEST, EvalrError, HandOff, InvalidUse
+from .failures import fail_report, hide_our_frames
 from .run_state import RunState
 
 if TYPE_CHECKING:
+    import warnings
     from collections.abc import Generator
 
     from ..session.session import Session
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
 TRACKER: pytest.StashKey[Tracker] = pytest.StashKey()
 
 _OURS = str(Path(__file__).parent.parent) + os.sep
+_NEVER_AWAITED = r"coroutine '(?:Judge|DecisionEvaluator)\.(acall|evaluate|decide)' was never awaited"
 
 
 def refuse_judging() -> NoReturn:
@@ -83,10 +86,25 @@ class Tracker:
         finally:
             self._enter(self.state.node, outer)
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> None:
-        if call.excinfo is not None and not self._config.getoption("fulltrace", False):
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(
+        self, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        if call.excinfo is None:
+            return (yield)
+        if not self._config.getoption("fulltrace", False):
             hide_our_frames(call.excinfo)
+        report = yield
+        if isinstance(call.excinfo.value, EvalrError) and not isinstance(call.excinfo.value, HandOff):
+            fail_report(report, call.excinfo.value, call)
+        return report
+
+    def pytest_warning_recorded(self, warning_message: warnings.WarningMessage, nodeid: str) -> None:
+        if never := re.search(_NEVER_AWAITED, str(warning_message.message)):
+            text = (
+                f"{nodeid or 'A test'} did not await `{never[1]}`, so nothing was judged. Await it, or call the judge."
+            )
+            self.session().log.note(text, fails_run=True)
 
     def _enter(self, node: pytest.Item | pytest.Collector | None, fixture_file: Path | None = None) -> None:
         self.state.node, self.state.fixture_file = node, fixture_file

@@ -51,7 +51,7 @@ def check_answers(questions: Questions, answers: Answers) -> None:
         except (KeyError, TypeError, AttributeError):
             fits = False
         if not fits:
-            raise InvalidAnswer(f"the answer to `{name}` is missing or does not fit the question")
+            raise InvalidAnswer(f"the answer to `{name}` is missing, does not fit the question or contradicts itself")
 
 
 def _fits(question: dict[str, Any], answer: dict[str, Any]) -> bool:
@@ -68,7 +68,8 @@ def _fits(question: dict[str, Any], answer: dict[str, Any]) -> bool:
     ):
         return False
     if question["type"] == "choice":
-        return bool(probabilities.keys() == offered.keys() and answer["choice"] in offered)
+        likeliest = probabilities[answer["choice"]] >= max(shares) - 2 * _ROUNDING
+        return bool(probabilities.keys() == offered.keys() and likeliest)
     levels = range(len(offered))
     expected = sum(level * probabilities[str(level)] for level in levels)
     return bool(0 <= answer["score"] <= levels[-1] and abs(answer["score"] - expected) <= _ROUNDING * (1 + sum(levels)))

@@ -1,11 +1,12 @@
 """What an evaluator gives, and the shape of an evaluator."""
 
 from enum import Enum
-from typing import Annotated, Any, Generic, Protocol, Self
+from typing import Annotated, Any, Generic, NoReturn, Protocol, Self
 
 from pydantic import BaseModel, ConfigDict, Field, SkipValidation, ValidationInfo, model_validator
 from typing_extensions import TypeVar
 
+from ..common.errors import NO_TRUTH_VALUE, InvalidUse
 from ..common.text import compact_json, excerpt
 from ..inputs.rendered import RenderedInput
 from .structure import verdict_fields
@@ -81,6 +82,9 @@ class Verdict(BaseModel, Generic[VerdictT_co]):
         fields = verdict_fields(type(self.value))
         written = {name: text for name, text in self.judged.items() if fields[name].kind == "text" and text}
         return [f"{name}: {excerpt(str(text), 1000)}" for name, text in written.items()]
+
+    def __bool__(self) -> NoReturn:
+        raise InvalidUse(NO_TRUTH_VALUE)
 
     def __repr__(self) -> str:
         # Snapshots store this, so it holds nothing that changes between runs.

@@ -66,6 +66,11 @@ class RunLog:
         failure, self._failure = self._failure, None
         return failure
 
+    def close(self) -> None:
+        """No test is left to fail, so a failure that has come since the last one fails the run."""
+        if (failure := self.take_failure()) is not None:
+            self.note(f"After the last test, {type(failure).__name__}: {failure}", fails_run=True)
+
     def take_gates(self) -> list[GateRecord]:
         """The tests' gates since the last call."""
         gates, self._gates = self._gates, []

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..cassettes.recorder import Recorder
 from ..cassettes.store import CassettePath, Store, cassette_for
-from ..common.errors import OUTSIDE_A_TEST, HandOff, InvalidUse, NotJudged
+from ..common.errors import OUTSIDE_A_TEST, HandOff, InvalidUse
 from ..judges.judgement import Response
 from .judgement_records import judge_record, judgement_records
 from .log import RunLog
@@ -149,7 +149,5 @@ class RecordedSource(NamedTuple):
             if judgement.error and not (self.labelled or isinstance(judgement.error, HandOff)):
                 log.fail(judgement.error)
 
-    def report_cancelled(self, judge: Judge[Any]) -> None:
-        self.session.log.fail(
-            NotJudged(f"A call of {judge.name} was cancelled before the model answered. Let it finish.")
-        )
+    def report_unjudged(self, error: Exception) -> None:
+        self.session.log.fail(error)

@@ -176,8 +176,6 @@ def test_no_secret_reaches_a_file_and_it_still_replays_without_the_key(project):
 
 
 def test_a_key_that_differs_between_machines_replays(project):
-    project.module(
-        "def test_it(decision_judge):\n    assert decision_judge(Quality)(f\"Key: {os.environ['SHOP_API_KEY']}\")"
-    )
+    project.module("def test_it(decision_judge):\n    decision_judge(Quality)(f\"Key: {os.environ['SHOP_API_KEY']}\")")
     project.record(env={"SHOP_API_KEY": "the-real-key"})
     project.run(env={"SHOP_API_KEY": "a-dummy-for-ci"}).assert_outcomes(passed=1)

@@ -87,7 +87,7 @@ def test_a_crashed_worker_takes_the_evidence_with_it(littered):
 
 
 def test_a_test_that_moved_to_a_module_which_did_not_run_keeps_its_recording(littered):
-    littered.module("def test_moved(decision_judge):\n    assert decision_judge(Quality)('test_a stale')", "test_c")
+    littered.module("def test_moved(decision_judge):\n    decision_judge(Quality)('test_a stale')", "test_c")
     littered.run("--evalr-prune", "test_a.py")
     littered.run("test_c.py").assert_outcomes(passed=1)
 
@@ -113,7 +113,7 @@ def test_deleted_modules_go_and_other_plugins_files_stay(littered):
 
 
 def test_a_renamed_module_takes_its_recordings_along(project):
-    project.module("def test_it(decision_judge):\n    assert decision_judge(Quality)('Hi')", "test_old")
+    project.module("def test_it(decision_judge):\n    decision_judge(Quality)('Hi')", "test_old")
     project.record()
     (project.path / "test_old.py").rename(project.path / "test_new.py")
     project.run("--evalr-prune", "-k", "nothing")

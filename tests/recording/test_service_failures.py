@@ -32,12 +32,13 @@ def waits(monkeypatch):
     ("fault", "cause", "attempts"),
     [
         ((500, {}, {}), "is failing or cannot be reached (HTTP 500)", 3),
-        ((429, {}, {"retry-after": 1}), "is rate-limited", 8),
+        ((429, {}, {"retry-after": 1}), "is rate-limited", 10),
         ((429, {}, {"retry-after": 600}), "at most 90 s", 1),
         ((400, {"detail": {"error_type": "max_tokens_exceeded"}}, {}), "too long", 1),
         ((400, {"detail": "Unknown model"}, {}), "Unknown model", 1),
         ((200, b"<html>", {}), "invalid answer", 1),
         ((200, INVALID, {}), "invalid answer", 1),
+        ((403, {"detail": "Blocked"}, {}), "refused this request (HTTP 403)", 1),
     ],
 )
 def test_a_failure_is_short_and_leaves_the_old_answers(project, waits, fault, cause, attempts):
@@ -47,7 +48,9 @@ def test_a_failure_is_short_and_leaves_the_old_answers(project, waits, fault, ca
     project.jev.fault = lambda body: fault
     result = project.online("--evalr-rerecord")
     result.assert_outcomes(failed=3)
-    assert (cause in result.text, result.asked, project.files()) == (True, 3 * attempts, before)
+    result.stdout.fnmatch_lines([f"*{cause}*"])
+    assert result.asked == 3 * attempts
+    assert project.files() == before
     assert "site-packages" not in result.text
 
 
@@ -65,7 +68,8 @@ def test_a_timeout(project, waits):
     project.ini("evalr_timeout = 0.05")
     project.jev.fault = lambda body: time.sleep(0.3)
     result = project.record("-x")
-    assert (result.ret, "no answer within 0.05 s. Raise evalr_timeout" in result.text) == (1, True)
+    result.assert_outcomes(failed=1)
+    result.stdout.fnmatch_lines(["*no answer within 0.05 s. Raise evalr_timeout*"])
 
 
 def test_a_call_that_was_cancelled_is_not_a_pass(project):
@@ -77,7 +81,8 @@ def test_a_call_that_was_cancelled_is_not_a_pass(project):
     """)
     project.jev.latency = 0.5
     result = project.record()
-    assert (result.ret, "was cancelled" in result.text) == (1, True)
+    result.assert_outcomes(failed=1)
+    result.stdout.fnmatch_lines(["*was cancelled*"])
 
 
 def test_no_key(project):
@@ -85,20 +90,72 @@ def test_no_key(project):
     before = project.files()
     result = project.run("--evalr-record")
     result.assert_outcomes(failed=3)
-    assert ("TYPESAFE_API_KEY" in result.text, result.asked, project.files()) == (True, 0, before)
+    result.stdout.fnmatch_lines(["*TYPESAFE_API_KEY*"])
+    assert result.asked == 0
+    assert project.files() == before
 
 
 def test_a_bad_key_stops_the_asking(project):
     project.module(SUITE + BATCH)
     result = project.record(env={"TYPESAFE_API_KEY": "a-revoked-key"})
     result.assert_outcomes(failed=4)
-    assert (result.asked, "refused the API key" in result.text, "a-revoked-key" in result.text) == (1, True, False)
+    result.stdout.fnmatch_lines(["*refused the API key*"])
+    result.stdout.no_fnmatch_line("*a-revoked-key*")
+    assert result.asked == 1
 
 
-def test_a_service_that_stays_down_is_given_up_on(project, waits):
+@pytest.mark.parametrize(("status", "attempts"), [(503, 3), (403, 1)])
+def test_a_service_that_refuses_everything_is_given_up_on(project, waits, status, attempts):
     project.module(BATCH)
-    project.jev.fault = lambda body: (503, {}, {})
-    assert project.record().asked <= 3 * (16 + 8)
+    project.jev.fault = lambda body: (status, {}, {})
+    result = project.record()
+    result.assert_outcomes(failed=1)
+    assert 16 * attempts <= result.asked <= (16 + 8) * attempts
+
+
+def test_a_rate_limit_that_names_no_time_is_waited_out_for_a_minute(project, waits):
+    project.module(SUITE)
+    project.jev.fault = lambda body: (429, {}, {}) if sum(waits) < 61 else None
+    project.record().assert_outcomes(passed=3)
+
+
+def test_one_blocked_input_stops_nothing_else(project):
+    project.module(SUITE)
+    project.jev.fault = lambda body: (403, b"<html>Blocked</html>", {}) if body["state"] == "reply 0" else None
+    result = project.record()
+    result.assert_outcomes(failed=1, passed=2)
+    result.stdout.no_fnmatch_line("*API key*")
+
+
+def test_a_choice_that_is_not_the_likeliest_is_not_stored(project):
+    project.module("""
+        class Tone(BaseModel):
+            tone: Literal["warm", "rude"]
+
+        def test_it(decision_judge):
+            assert_verdict(decision_judge(Tone)("text"), tone="warm", min_confidence=0)
+    """)
+    answer = {"type": "choice", "choice": "warm", "confidence": 0.8, "probabilities": {"warm": 0.1, "rude": 0.9}}
+    project.jev.answer = lambda state, name, question: answer
+    before = project.files()
+    project.record().stdout.fnmatch_lines(["*invalid answer*contradicts itself*"])
+    assert project.files() == before
+
+
+def test_recording_under_freezegun_waits_and_retries_by_the_real_clock(project):
+    project.module("""
+        import freezegun
+
+        @freezegun.freeze_time("2020-01-01")
+        def test_frozen(decision_judge):
+            assert_verdict(decision_judge(Quality)("first"), polite=True)
+
+        def test_next(decision_judge):
+            assert_verdict(decision_judge(Quality)("second"), polite=True)
+    """)
+    faults = iter([(500, {}, {}), None, (500, {}, {})])
+    project.jev.fault = lambda body: next(faults, None)
+    project.record(process=True).assert_outcomes(passed=2)
 
 
 def test_a_batch_keeps_the_answers_that_it_did_get(project):
@@ -122,4 +179,5 @@ def test_a_labelled_row_that_cannot_be_recorded_fails_the_run(project):
     count = itertools.count()
     project.jev.fault = lambda body: (400, {}, {}) if next(count) == 0 else None
     result = project.record()
-    assert (result.ret, "1 of 2 labelled rows not judged" in result.text) == (1, True)
+    assert result.ret == 1
+    result.stdout.fnmatch_lines(["*1 of 2 labelled rows not judged*"])

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextvars
-import time
 from collections.abc import Awaitable, Callable
 from contextlib import nullcontext
 from typing import Any
@@ -11,6 +10,7 @@ from weakref import finalize
 from pydantic import BaseModel
 
 from ...common.errors import InvalidUse
+from ...common.frozen_time import monotonic
 from ...common.http_bypass import judging
 from ..backends import foreign_model_name
 from ..judgement import Batch, Request, Response
@@ -35,14 +35,14 @@ class Asker:
 
     async def __call__(self, request: Request, timeout: float) -> tuple[Reply, float]:
         """A checked reply, and the seconds that it took."""
-        questionnaire, started = self._questionnaire, time.perf_counter()
+        questionnaire, started = self._questionnaire, monotonic()
         if questionnaire.respondent == "evaluator":
             # It runs in the caller's context variables, which is where DSPy keeps its settings.
             reply = await asyncio.create_task(_evaluate(questionnaire.model, request), context=self._context.copy())
         else:
             reply = await _asker_of(questionnaire)(request, timeout)
         questionnaire.check(reply)
-        return reply, time.perf_counter() - started
+        return reply, monotonic() - started
 
 
 async def ask_unrecorded(batch: Batch) -> list[Response]:

@@ -18,6 +18,7 @@ from typing import Any, TypeVar
 import anyio.to_thread
 
 from ...common.errors import InvalidUse
+from ...common.frozen_time import allow_frozen_imports, monotonic
 from ...common.http_bypass import as_judge_request
 
 ItemT = TypeVar("ItemT")
@@ -44,6 +45,7 @@ async def map_in_background(
         with as_judge_request():
             await asyncio.gather(*(worker() for _ in range(min(limit, len(items)))))
 
+    allow_frozen_imports()
     with _starting:
         loop, thread = _loop(os.getpid())
     if blocking and threading.current_thread() is thread:
@@ -65,10 +67,15 @@ async def _completion(future: Future[None]) -> None:
         await asyncio.wrap_future(future, loop=loop)
 
 
+class _Loop(asyncio.SelectorEventLoop):
+    def time(self) -> float:
+        return monotonic()
+
+
 @cache
 def _loop(pid: int) -> tuple[asyncio.AbstractEventLoop, threading.Thread]:
     """A forked process has no copy of the thread, so there is a loop for each process id."""
-    loop = asyncio.new_event_loop()
+    loop = _Loop()
     thread = threading.Thread(target=loop.run_forever, name="evalr-requests", daemon=True)
     thread.start()
 

@@ -11,12 +11,11 @@ from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, wait_exp
 T = TypeVar("T")
 
 ATTEMPTS = 3
-RATE_LIMIT_ATTEMPTS = 8
 MAX_WAIT = 90.0
-"""The most seconds that one judgement spends waiting between attempts."""
+"""The most seconds that one judgement spends waiting between attempts. Rate limits go by the minute."""
 
 _PASSING = exceptions.ModelConnectionError | exceptions.ModelServerError | exceptions.ModelUnavailableError
-_backoff = wait_exponential(0.25, max=8)
+_backoff = wait_exponential(0.25, max=20)
 
 
 def is_rate_limit(error: BaseException | None) -> bool:
@@ -44,8 +43,7 @@ async def with_retries(request: Callable[[], Awaitable[T]], name: str, timeout: 
     def gives_up(state: RetryCallState) -> bool:
         nonlocal failures
         failures += not is_rate_limit(_error(state))
-        too_many = failures >= ATTEMPTS or state.attempt_number - failures >= RATE_LIMIT_ATTEMPTS
-        return too_many or state.idle_for + state.upcoming_sleep > MAX_WAIT
+        return failures >= ATTEMPTS or state.idle_for + state.upcoming_sleep > MAX_WAIT
 
     retrying = AsyncRetrying(sleep, gives_up, _wait, retry_if_exception(is_transient), reraise=True)
     return await retrying(attempt)
@@ -53,7 +51,7 @@ async def with_retries(request: Callable[[], Awaitable[T]], name: str, timeout: 
 
 def _wait(state: RetryCallState) -> float:
     told: float | None = getattr(_error(state), "retry_after", None)
-    return _backoff(state) if told is None else told
+    return max(told or 0, _backoff(state))
 
 
 def _error(state: RetryCallState) -> BaseException | None:

@@ -11,7 +11,18 @@ from .retries import MAX_WAIT, is_rate_limit, is_transient
 
 def ends_the_asking(error: BaseException) -> bool:
     """Whether every other request would get the same refusal."""
-    return isinstance(error, exceptions.ModelAuthenticationError | exceptions.ModelQuotaExceededError)
+    refused = isinstance(error, exceptions.ModelAuthenticationError) and not _is_forbidden(error)
+    return refused or isinstance(error, exceptions.ModelQuotaExceededError)
+
+
+def counts_towards_giving_up(error: BaseException) -> bool:
+    """Whether many of these in a row mean that the model cannot be asked."""
+    return is_transient(error) or _is_forbidden(error)
+
+
+def _is_forbidden(error: BaseException) -> bool:
+    """A firewall or a content filter answers so for one input, and a service for a key with no access."""
+    return getattr(error, "status_code", None) == 403
 
 
 def explain_service_error(model: str, error: BaseException, timeout: float) -> str:
@@ -21,6 +32,11 @@ def explain_service_error(model: str, error: BaseException, timeout: float) -> s
     said = excerpt(redacted(str(reason or error)), 400).rstrip(".")
     status = f"HTTP {error.status_code}" if isinstance(error, exceptions.ModelHTTPError) else type(error).__name__
     again = "run `pytest --evalr-record` again, which asks only for what is still missing."
+    if _is_forbidden(error):
+        return (
+            f"{model} refused this request ({status}): {said}. A filter in front of it may block this input. If every "
+            "request is refused, the account has no access to the model."
+        )
     if isinstance(error, exceptions.ModelAuthenticationError):
         variable = f" in {name}" if (name := backend_of(model).key_variable) else ""
         return f"{model} refused the API key ({status}), so this run asks it nothing more. Check the key{variable}."
