@@ -23,11 +23,13 @@ if TYPE_CHECKING:
         InvalidUse,
         MissingRecording,
         NotJudged,
+        SecretFound,
         ServiceError,
         StaleThresholds,
         UnsupportedField,
     )
     from .inputs.formatting import Formatter, InputFormatter
+    from .inputs.secrets import redact_secrets
     from .judges.backends import DEFAULT_MODEL
     from .judges.decision import Decision, DecisionEvaluator
     from .judges.fallback import Fallback
@@ -69,6 +71,7 @@ __all__ = [
     "MissingRecording",
     "NotJudged",
     "PassRate",
+    "SecretFound",
     "ServiceError",
     "StaleThresholds",
     "ThresholdCalibration",
@@ -85,6 +88,7 @@ __all__ = [
     "decision_view",
     "measure",
     "one_of",
+    "redact_secrets",
 ]
 
 # Every pytest run imports this package, so each name's module is loaded only when the name is used.
@@ -99,9 +103,10 @@ _MODULES = {
     "calibration.threshold_calibration": "ThresholdCalibration",
     "common.errors": (
         "BrokenFile CalibrationError EvalrError HandOff InvalidAnswer InvalidInput InvalidLabels "
-        "InvalidUse MissingRecording NotJudged ServiceError StaleThresholds UnsupportedField"
+        "InvalidUse MissingRecording NotJudged SecretFound ServiceError StaleThresholds UnsupportedField"
     ),
     "inputs.formatting": "Formatter InputFormatter",
+    "inputs.secrets": "redact_secrets",
     "schema.field_kinds": "MAX_CHOICES",
     "schema.thresholds": "DEFAULT_BOOLEAN_THRESHOLD",
     "schema.training": "Training",

@@ -10,9 +10,9 @@ from ..common.errors import InvalidUse
 from ..common.records import BaselineResult
 from ..common.text import counted, listed
 from ..gates.gate import Gate
-from ..inputs.secrets import redacted
 from ..stats.paired import compare
 from . import stored
+from .reporting import shown_ids
 
 Results = Mapping[str, Mapping[str, bool]]
 """For each row and field: whether the answer was right and sure."""
@@ -28,7 +28,8 @@ class _Attempt:
     """One comparison. syrupy hands it the stored text, and writes the new text when it does not match."""
 
     def __init__(self, results: Results, *, updating: bool) -> None:
-        self.results: Results = redacted({row: dict(results[row]) for row in sorted(results)})
+        self._shown = shown_ids(sorted(results), stored=True)
+        self.results: Results = {shown: dict(results[row]) for row, shown in self._shown.items()}
         self.updating = updating
         self.before: Results | None = None
         self.error: Exception | None = None
@@ -41,6 +42,8 @@ class _Attempt:
             raise
         if self.before is None or self.updating:
             return self.before == self.results
+        # It may have been stored before there was a hook.
+        self.before = {self._shown.get(row, row): fields for row, fields in self.before.items()}
         comparison = compare(self.before, self.results)
         return bool(comparison.shared) and not comparison.regressed
 

@@ -20,7 +20,7 @@ from ..schema.verdict import Evaluator, Verdict
 from .baseline import compare_with_baseline, require_snapshot
 from .checks import Expectations, check_fields, expectations
 from .explain import finding
-from .reporting import close_gate, log_checks
+from .reporting import close_gate, log_checks, shown_ids
 
 if TYPE_CHECKING:
     from syrupy.assertion import SnapshotAssertion
@@ -65,15 +65,16 @@ def assert_pass_rate(
     floor = None if at_least is None else share("at_least", at_least)
     cases = _cases(outputs)
     wanted = _expected_by_case(judge.verdict_type, list(cases), expected)
+    shown = shown_ids(cases, stored=baseline is not None)
 
     results = dict(zip(cases, run_blocking(gate.judge.run(list(cases.values()), blocking=True)), strict=True))
     gate.record["rows"] = len(cases)
-    if not gate.require_judged("case", [(case, result.error) for case, result in results.items() if result.error]):
+    if not gate.require_judged("case", [(shown[case], each.error) for case, each in results.items() if each.error]):
         close_gate(gate, "The pass rate is unknown.")
 
     verdicts = {case: result.result() for case, result in results.items()}
     checks = {case: check_fields(verdict, wanted[case], {}) for case, verdict in verdicts.items()}
-    outcomes = {case: log_checks(verdicts[case], found, "case", case) for case, found in checks.items()}
+    outcomes = {case: log_checks(verdicts[case], found, "case", shown[case]) for case, found in checks.items()}
     counts = Counter(outcomes.values())
     rate = counts["passed"] / len(cases)
     low = floor is not None and not gate.require("pass rate", floor, rate)["passed"]
@@ -86,11 +87,13 @@ def assert_pass_rate(
         compare_with_baseline(gate, baseline, passed, {})
     if not gate.record["passed"]:
         broken = set(gate.record["baseline"]["broken"] if gate.record["baseline"] else ())
-        failing = [case for case in cases if outcomes[case] != "passed" and (low or case in broken)]
-        failing.sort(key=lambda case: (case not in broken, outcomes[case] != "wrong"))
+        failing = [case for case in cases if outcomes[case] != "passed" and (low or shown[case] in broken)]
+        failing.sort(key=lambda case: (shown[case] not in broken, outcomes[case] != "wrong"))
         for case in failing[:_CASES_SHOWN]:
-            gate.lines += _case_report(case, verdicts[case], checks[case])
-        gate.lines += [f"and also: {listed(failing[_CASES_SHOWN:], 50)}"] if failing[_CASES_SHOWN:] else []
+            gate.lines += _case_report(shown[case], verdicts[case], checks[case])
+        gate.lines += (
+            [f"and also: {listed(map(shown.get, failing[_CASES_SHOWN:]), 50)}"] if failing[_CASES_SHOWN:] else []
+        )
         gate.lines += ["Fix the application, then run `pytest --evalr-record`."] if failing else []
     tally = f"{counts['passed']:,} of {len(cases):,} passed, {counts['wrong']:,} wrong, {counts['unsure']:,} unsure"
     below = f" is below the required {figure(floor)}" if low else ""

@@ -6,10 +6,20 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from ..common.active import active_session
 from ..common.records import FieldCheck, Outcome, overall_outcome
+from ..inputs.redaction import Redaction
 
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from ..gates.gate import Gate
     from ..schema.verdict import Verdict
+
+
+def shown_ids(ids: Iterable[str], *, stored: bool) -> dict[str, str]:
+    """Each case id after the user's hooks and without secrets, for a report or, if `stored`, for a snapshot."""
+    session = active_session()
+    redaction: Redaction = session.caller.redaction if session else Redaction()
+    return redaction.shown_names(ids, stored=stored)
 
 
 def log_checks(

@@ -9,7 +9,6 @@ from syrupy.extensions.amber import AmberSnapshotExtension
 from ..common.errors import BrokenFile, InvalidUse
 from ..common.records import FieldCheck, overall_outcome
 from ..common.text import printable
-from ..inputs.secrets import redacted
 from ..schema.answers import round_probability
 from ..schema.fields import record_value, shown
 from ..schema.structure import verdict_fields
@@ -19,7 +18,7 @@ from . import stored
 from .checks import check_fields
 from .explain import explanation
 from .matchers import Exactly
-from .reporting import log_checks
+from .reporting import log_checks, shown_ids
 
 DEFAULT_TOLERANCE = 0.1
 
@@ -97,11 +96,13 @@ def _verdicts(data: Any) -> list[tuple[str, Verdict[Any]]]:
     if isinstance(data, Verdict):
         return [("", data)]
     named = data.items() if isinstance(data, Mapping) else enumerate(data) if isinstance(data, list | tuple) else ()
-    verdicts = [(f"[{redacted(str(name))}] ", verdict) for name, verdict in named]
+    pairs = [(str(name), verdict) for name, verdict in named]
+    ids = shown_ids([name for name, _ in pairs], stored=True) if isinstance(data, Mapping) else {}
+    verdicts = [(f"[{ids.get(name, name)}] ", verdict) for name, verdict in pairs]
     if not verdicts or not all(isinstance(verdict, Verdict) for _, verdict in verdicts):
         raise InvalidUse("verdict_snapshot compares with a verdict, or with a list or mapping of one or more.")
     if len(dict(verdicts)) < len(verdicts):
-        raise InvalidUse("Two of the mapping's keys are the same once they are redacted text. Make them distinct.")
+        raise InvalidUse("Two of the mapping's keys are the same once they are strings. Make them distinct.")
     return verdicts
 
 

@@ -11,7 +11,7 @@ from weakref import WeakValueDictionary
 from filelock import AsyncFileLock
 
 from ..common.errors import NotJudged, ServiceError
-from ..inputs.secrets import map_text, without_known
+from ..inputs.secrets import map_text
 from ..judges.judgement import Batch, Request, Response
 from ..judges.live.asking import Asker
 from ..judges.live.background import map_in_background
@@ -82,7 +82,7 @@ class Asking:
         previous = lookup.previous(keys)
         reply, latency = await self._reply(asker, lookup.questionnaire, request)
         for name in reply.keys() & {"value", "hand_off"}:
-            reply[name] = without_known(map_text(reply[name], redact))
+            reply[name] = map_text(reply[name], redact)
         if store.mode == "live":
             self._unsaved[entry_id] = reply
         else:

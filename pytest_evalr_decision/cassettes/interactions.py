@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 from ..common.text import compact_json
 from ..inputs.rendered import State
-from ..inputs.secrets import redacted
 from ..judges.questionnaire import Questionnaire, Reply
 from . import cassette
 
@@ -18,7 +17,7 @@ class Asked(NamedTuple):
 
 def line_of(questionnaire: Questionnaire, keys: list[str], state: State, reply: Reply) -> str:
     name = questionnaire.identity.partition(" (")[0].partition(":")[2]
-    body = {"state": state, "model": name, "questions": redacted(questionnaire.questions)}
+    body = {"state": state, "model": name, "questions": questionnaire.questions}
     return cassette.encode(
         {
             "id": cassette.entry_id(keys[0], questionnaire.model_digest),

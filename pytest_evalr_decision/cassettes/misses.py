@@ -13,7 +13,6 @@ from ..common.errors import MissingRecording
 from ..common.files import shown_path
 from ..common.text import compact_json, printable, quoted
 from ..inputs.rendered import State, state_text
-from ..inputs.secrets import redacted
 from ..judges.questionnaire import Questionnaire
 from .cassette import DAMAGE
 from .interactions import Asked, asked_in
@@ -83,7 +82,7 @@ class Misses:
         if reach not in self._recorded:
             self._recorded[reach] = _Recorded(self._store.lines(place))
         if questionnaire.fingerprint not in self._questions:
-            self._questions[questionnaire.fingerprint] = compact_json(redacted(questionnaire.questions))
+            self._questions[questionnaire.fingerprint] = compact_json(questionnaire.questions)
         text = state_text(state)
         why, details = _difference(
             self._recorded[reach], questionnaire, self._questions[questionnaire.fingerprint], text

@@ -1,16 +1,16 @@
 """Answering a judge's requests: from the cassette first, then from the model if the run's mode allows it."""
 
 import threading
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..common.errors import NotJudged
-from ..inputs.secrets import without_known
-from ..judges.judgement import Batch, Response
+from ..inputs.redaction import Redaction
+from ..judges.judgement import Batch, Request, Response
 from .lookup import Lookup
 from .misses import Misses
 from .progress import Progress
+from .screening import Screening
 from .store import CassettePath, Store
 
 if TYPE_CHECKING:
@@ -37,30 +37,31 @@ class Recorder:
         self._asking: Asking | None = None
         self._lock = threading.Lock()
 
-    async def respond(self, batch: Batch, path: CassettePath, redact: Callable[[str], str]) -> list[Response]:
-        """A response to each request. `redact` is applied to all text before it is judged or stored."""
-        questionnaire, lookup = batch.questionnaire, Lookup(self._store, path, batch.questionnaire)
-        responses, unrecorded = [], {}
-        for index, request in enumerate(batch.requests):
-            rendered = request.rendered.with_text_changed(redact)
-            keys = [questionnaire.key(rendered.state)]
+    async def respond(self, batch: Batch, path: CassettePath, redaction: Redaction) -> list[Response]:
+        """A response to each request."""
+        screening = Screening(batch.questionnaire, redaction)
+        questionnaire = screening.questionnaire
+        lookup = Lookup(self._store, path, questionnaire)
+        responses = []
+        unrecorded: dict[int, tuple[Request, list[str]]] = {}
+        for index, given in enumerate(batch.requests):
             try:
-                response = lookup.replay(keys, rendered)
-                # Another machine may not know these secrets, so a recording is found with them and without.
-                if response is None and (clean := rendered.with_text_changed(without_known)) is not rendered:
-                    rendered, keys = clean, [questionnaire.key(clean.state), *keys]
-                    response = lookup.replay(keys, rendered)
+                request, keys = screening.screened(given)
+                response = lookup.replay(keys + screening.older_keys(request), request.rendered)
+                if response is None:
+                    if not unrecorded:
+                        screening.check_questions()
+                    unrecorded[index] = (request, keys)
+                responses.append(response or Response(request.rendered, keys[0], "missing"))
             except NotJudged as error:
-                response = Response(rendered, keys[0], "failed", error=error)
-            if response is None:
-                unrecorded[index] = (request._replace(rendered=rendered), keys)
-            responses.append(response or Response(rendered, keys[0], "missing"))
+                responses.append(screening.refused(given, error))
         if self._store.mode == "replay":
             for index, (request, _) in unrecorded.items():
                 miss = self._misses.explain(path, questionnaire, request.rendered.state)
                 responses[index] = responses[index]._replace(error=miss)
         elif unrecorded:
-            asked = await self._started_asking().ask(batch, lookup, list(unrecorded.values()), redact)
+            batch = batch._replace(questionnaire=questionnaire)
+            asked = await self._started_asking().ask(batch, lookup, list(unrecorded.values()), redaction.hide)
             for index, response in zip(unrecorded, asked, strict=True):
                 responses[index] = response
         return responses

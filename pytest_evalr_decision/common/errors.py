@@ -59,6 +59,10 @@ class MissingRecording(NotJudged):
     """The cassette has no answer for this input and these questions."""
 
 
+class SecretFound(NotJudged):
+    """Text that would be sent or stored holds a secret."""
+
+
 class ServiceError(NotJudged):
     """The model could not be asked."""
 

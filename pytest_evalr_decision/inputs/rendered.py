@@ -24,6 +24,13 @@ class Section(NamedTuple):
     def heading(self) -> str:
         return f"## {self.name}: {self.description}" if self.description else f"## {self.name}"
 
+    def changed(self, change: Callable[[str], str]) -> "Section":
+        """`change` sees the text under its heading, which may be all that marks it as a password."""
+        heading = f"{self.heading}\n"
+        if (whole := change(heading + self.text)).startswith(heading):
+            return self._replace(text=whole.removeprefix(heading))
+        return Section(*map_text(list(self), change))
+
 
 class RenderedInput(NamedTuple):
     """The state, and the sections that make it up. Plain text and conversations have none."""
@@ -62,8 +69,7 @@ class RenderedInput(NamedTuple):
         state = map_text(self.state, change)
         if state == self.state:
             return self
-        parts = (Section(*map_text(list(part), change)) for part in self.sections)
-        by_section = self.of_sections(parts, shortened=self.shortened)
+        by_section = self.of_sections([part.changed(change) for part in self.sections], shortened=self.shortened)
         return by_section if by_section.state == state else RenderedInput(state, (), self.shortened)
 
 

@@ -1,62 +1,121 @@
-"""Keeping secrets out of everything that is stored or shown."""
+"""Finding secrets in text, and masking them for those who ask."""
 
 import json
-import os
 import re
-from collections.abc import Callable, Iterable
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
 from typing import Any
-from urllib.parse import quote, quote_plus
 
-PLACEHOLDER = "[redacted-secret]"
+from .secret_names import is_credential_name as is_credential_name
+from .secret_names import named_secrets
+from .secret_shapes import PLACEHOLDER as PLACEHOLDER
+from .secret_shapes import Secret as Secret
+from .secret_shapes import shapes_to_try
+from .secret_variables import Variable, spellings
+from .secret_variables import secret_variables as secret_variables
 
-_SECRET_NAME = r"(?:(?:^|_)KEY|APIKEY|TOKEN|SECRET|PASSWORD)$"
-_SHORTEST_SECRET = 8
-
-# Where a token can start: not inside a word, though it may follow an escape of JSON's or of a URL's.
-_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-Fa-f]{2})|(?<=\\u[0-9A-Fa-f]{4}))"
-_PEM = r"[A-Z ]{0,20}PRIVATE KEY-----"
-
-# Each pattern goes with a piece that any match holds: searching for the piece is far quicker than the pattern.
-_SHAPES = (
-    ("sk-", _START + r"sk-(?=[\w-]{0,200}[0-9A-Z])[\w-]{20,}"),  # OpenAI, Anthropic, OpenRouter
-    ("k_", _START + r"(?:[sr]k_(?:live|test)|gsk)_[A-Za-z0-9]{16,}"),  # Stripe, Groq
-    ("_", _START + r"(?:(?:gh[pousr]|hf|npm)_[A-Za-z0-9]{30,}|github_pat_\w{30,})"),
-    ("glpat-", _START + r"glpat-[\w-]{20,}"),
-    ("xox", _START + r"xox[abeprs]-[\w-]{10,}"),
-    ("IA", _START + r"A[KS]IA[0-9A-Z]{16}(?![0-9A-Z])"),
-    ("AIza", _START + r"AIza[\w-]{35}"),
-    ("eyJ", _START + r"eyJ[\w-]{8,2000}+\.[\w-]{8,}+\.[\w-]{8,}"),
-    ("earer ", r"(?<=[Bb]earer )(?=[\w.~+/-]{0,200}\d)[\w.~+/-]{16,}=*"),
-    ("BEARER ", r"(?<=BEARER )(?=[\w.~+/-]{0,200}\d)[\w.~+/-]{16,}=*"),
-    ("PRIVATE KEY", rf"(?s)-----BEGIN {_PEM}(?:.{{0,8000}}?-----END {_PEM}|(?:(?:\s|\\n)++[\w+/=]{{16,}}+)*)"),
-    ("://", r"(?<=://)[^\s/:@\"']*+:[^\s/\"'?#,]+(?=@)"),
-    ("=", r"(?i)([?&](?:api[_-]?key|key|(?:access_)?token|(?:client_)?secret|password|sig|signature)=)[^\s&#\"'\\]+"),
-)
+_variables_unset = ContextVar("variables_unset", default=False)
+_allowed: ContextVar[Sequence[re.Pattern[str]]] = ContextVar("allowed", default=())
 
 
-@cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.ASCII)
+def find_secret(text: str, allowed: Sequence[re.Pattern[str]] = ()) -> Secret | None:
+    """A secret in the text, if it holds one that no allowed pattern touches."""
+    found = _not_allowed(text, _secrets_in(text), allowed)
+    return next((secret for secret in found if PLACEHOLDER not in text[secret.start : secret.end]), None)
+
+
+def redact_secrets(text: str) -> str:
+    """The text with `[redacted-secret]` in the place of each secret. Return it from `pytest_evalr_redact`."""
+    first, last = shapes_to_try(text)
+    for shape in first:
+        text = _masked(text, shape.secrets_in(text))
+    text = _masked(text, _values_in(text, _variables()))
+    for shape in last:
+        text = _masked(text, shape.secrets_in(text))
+    return _masked(text, named_secrets(text))
+
+
+def allowing(patterns: Sequence[re.Pattern[str]]) -> AbstractContextManager[None]:
+    """Have `redact_secrets` leave alone what these patterns touch."""
+    return _set(_allowed, patterns)
+
+
+def variables_unset() -> AbstractContextManager[None]:
+    """Find and mask secrets as a machine would that has none of this one's environment variables."""
+    return _set(_variables_unset, True)
+
+
+@contextmanager
+def _set(variable: ContextVar[Any], value: object) -> Iterator[None]:
+    token = variable.set(value)
+    try:
+        yield
+    finally:
+        variable.reset(token)
+
+
+def _variables() -> tuple[Variable, ...]:
+    return () if _variables_unset.get() else secret_variables()
+
+
+def _values_in(text: str, variables: Iterable[Variable]) -> Iterator[Secret]:
+    for name, spelling, _ in variables:
+        if spelling in text:
+            yield from (Secret(f"the value of {name}", *at.span()) for at in re.finditer(re.escape(spelling), text))
+
+
+def _secrets_in(text: str) -> Iterator[Secret]:
+    yield from _values_in(text, [variable for variable in _variables() if not variable.is_dummy])
+    first, last = shapes_to_try(text)
+    for shape in first + last:
+        yield from shape.secrets_in(text)
+    yield from named_secrets(text)
+
+
+def _not_allowed(text: str, secrets: Iterable[Secret], allowed: Sequence[re.Pattern[str]]) -> Iterator[Secret]:
+    excused = None
+    for secret in secrets:
+        if allowed:
+            excused = excused or _matched(text, allowed)
+            value = text[secret.start : secret.end]
+            if 1 in excused[secret.start : secret.end] or any(pattern.fullmatch(value) for pattern in allowed):
+                continue
+        yield secret
+
+
+def _matched(text: str, patterns: Iterable[re.Pattern[str]]) -> bytearray:
+    """For each character, whether it is in a match of any of the patterns."""
+    flags = bytearray(len(text))
+    for pattern in patterns:
+        for match in pattern.finditer(text):
+            flags[match.start() : match.end()] = b"\1" * len(match[0])
+    return flags
+
+
+def _masked(text: str, secrets: Iterable[Secret]) -> str:
+    pieces, done = [], 0
+    for _, start, end in sorted(_not_allowed(text, secrets, _allowed.get()), key=lambda secret: secret.start):
+        if start >= done:
+            pieces += [text[done:start], PLACEHOLDER]
+        done = max(done, end)
+    return "".join([*pieces, text[done:]])
 
 
 def without_shapes(text: str) -> str:
-    """The text without tokens of well-known shapes or credentials in URLs. The same on every machine."""
-    for piece, pattern in _SHAPES:
-        if piece in text:
-            text = _compiled(pattern).sub(lambda match: "".join(match.groups()) + PLACEHOLDER, text)
-    return text
+    """The text without the secrets that can be told on any machine."""
+    with variables_unset():
+        return redact_secrets(text)
 
 
 def known_secrets() -> list[str]:
     """The values of this machine's environment variables that are named like secrets."""
-    values = {os.environ.get(name, "").strip() for name in list(os.environ) if re.search(_SECRET_NAME, name.upper())}
-    return [value for value in values if len(value) >= _SHORTEST_SECRET]
+    return [variable.spelling for variable in secret_variables()]
 
 
 def hiding(secrets: Iterable[str]) -> Callable[[str], str]:
     """A function that takes these values out of a text: as they are, and as JSON or a URL would hold them."""
-    ordered = _spellings(secrets)
+    ordered = spellings(secrets)
 
     def hide(text: str) -> str:
         for secret in ordered:
@@ -69,23 +128,13 @@ def hiding(secrets: Iterable[str]) -> Callable[[str], str]:
 def without_known(data: Any) -> Any:
     """JSON data without this machine's secrets. It is the very same object if it holds none."""
     written = json.dumps(data)
-    present = [spelt for spelt in _spellings(known_secrets()) if json.dumps(spelt)[1:-1] in written]
+    present = [spelt for _, spelt, dummy in secret_variables() if not dummy and json.dumps(spelt)[1:-1] in written]
     return map_text(data, hiding(present)) if present else data
 
 
-def _spellings(secrets: Iterable[str]) -> list[str]:
-    """Longest first, so that a secret which holds another goes whole."""
-    spellings = set()
-    for secret in secrets:
-        escaped = json.dumps(secret, ensure_ascii=False)[1:-1]
-        spellings |= {secret, escaped, json.dumps(secret)[1:-1], json.dumps(escaped, ensure_ascii=False)[1:-1]}
-        spellings |= {quote(secret, errors="replace"), quote_plus(secret, errors="replace")}
-    return sorted(spellings, key=lambda value: (-len(value), value))
-
-
 def redacted(data: Any) -> Any:
-    """JSON data without either kind of secret."""
-    return without_known(map_text(data, without_shapes))
+    """JSON data without its secrets."""
+    return map_text(data, redact_secrets)
 
 
 def map_text(data: Any, change: Callable[[str], str]) -> Any:

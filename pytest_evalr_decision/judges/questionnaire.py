@@ -43,6 +43,7 @@ class Questionnaire:
         self._written = compact_json(self.questions).encode("utf-8", "surrogatepass")
         self.fingerprint = hashlib.sha256(self._written).hexdigest()[:12]
         self.model_digest = digest(identity, 8)
+        self._variants: dict[str | None, Questionnaire] = {}
 
     def __eq__(self, other: object) -> bool:
         same = ("model", "identity", "verdict_type", "instructions")
@@ -50,6 +51,15 @@ class Questionnaire:
 
     def __hash__(self) -> int:
         return hash((self.identity, self.fingerprint))
+
+    def with_instructions(self, instructions: str | None) -> "Questionnaire":
+        """The same questions under other instructions. Each is built once."""
+        if instructions == self.instructions:
+            return self
+        if instructions not in self._variants:
+            asked = (self.respondent, self.model, self.identity, self.verdict_type)
+            self._variants[instructions] = Questionnaire(*asked, instructions)
+        return self._variants[instructions]
 
     def key(self, state: State) -> str:
         """Stands for the questions and the state, whichever model is asked."""

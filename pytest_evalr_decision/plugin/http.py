@@ -67,7 +67,7 @@ class ApplicationCalls:
     def __init__(self, config: pytest.Config, session: Session) -> None:
         self._session = session
         self._run = HttpRun(
-            session.store, session.shared_folder, lambda text: session.caller.redact(text), session.log.note
+            session.store, session.shared_folder, lambda text: session.caller.redaction.redact(text), session.log.note
         )
         self._patches = ExitStack()
         self._switch = Switch()

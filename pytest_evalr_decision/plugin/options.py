@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,7 @@ def add_options(parser: pytest.Parser) -> None:
     parser.addini("evalr_model", "the model of judges that name none", default=None)
     parser.addini("evalr_concurrency", "requests in flight", type="int", default=8)
     parser.addini("evalr_min_confidence", "the bar of a field that has no other", type="float", default=0.7)
+    parser.addini("evalr_not_secret", "patterns of text that only looks like a secret, one a line", type="linelist")
     parser.addini("evalr_timeout", "seconds that a request may take", type="float", default=30.0)
     parser.addini("evalr_snapshot_tolerance", "how far a snapshot's probabilities may move", type="float", default=0.1)
 
@@ -65,6 +67,7 @@ def read_settings(config: pytest.Config) -> Settings:
         min_confidence=_share(config, "min_confidence"),
         snapshot_tolerance=_share(config, "snapshot_tolerance"),
         concurrency=_positive(config, "concurrency"),
+        not_secret=tuple(map(_pattern, _setting(config, "not_secret"))),
         timeout=_positive(config, "timeout"),
         reports=tuple(here / Path(path).expanduser() for path in option.evalr_report),
         label_queue=None if queue is None else here / Path(queue).expanduser(),
@@ -97,3 +100,10 @@ def _positive(config: pytest.Config, name: str) -> Any:
     if not 0 < value < float("inf"):
         raise pytest.UsageError(f"{_spelt(config, name)} must be above 0, not {value:g}.")
     return value
+
+
+def _pattern(written: str) -> re.Pattern[str]:
+    try:
+        return re.compile(written)
+    except re.error as error:
+        raise pytest.UsageError(f"evalr_not_secret: {written!r} is not a regular expression ({error}).") from None

@@ -1,7 +1,7 @@
 """pytest's events, translated for the session. Importing this loads all that a replay needs."""
 
 import os
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ import pytest
 from ..cassettes.progress import Progress
 from ..common.errors import InvalidUse
 from ..common.frozen_time import spare_local_models
+from ..inputs.redaction import Redaction
 from ..report.junit import gate_properties
 from ..report.summing_up import run_result
 from ..report.terminal import summary_lines
@@ -37,7 +38,7 @@ class SessionHooks:
         if settings.mode != "replay":
             spare_local_models()
         self.decision_judge = DecisionJudge(self.session)
-        self._redact_hooks: dict[Path, list[Callable[..., object]]] = {}
+        self._redactions: dict[Path, Redaction] = {}
         self._finished: Finished | None = None
         self._summary: list[tuple[str, dict[str, bool]]] = []
         self.update_caller()
@@ -51,13 +52,13 @@ class SessionHooks:
             self.session.enter(None)
             return
         file = self._state.fixture_file or node.path
-        if file not in self._redact_hooks:
+        if file not in self._redactions:
             # Only the caller's own conftests count, so that `-k` changes no recording's key.
             hooks = node.session.gethookproxy(file).pytest_evalr_redact.get_hookimpls()
-            self._redact_hooks[file] = [hook.function for hook in hooks]
+            self._redactions[file] = Redaction([hook.function for hook in hooks], self.session.settings.not_secret)
         test = node.nodeid if isinstance(node, pytest.Item) else None
         unrecorded = node.get_closest_marker("evalr_unrecorded") is not None
-        self.session.enter(Caller(file, test, self._redact_hooks[file], unrecorded))
+        self.session.enter(Caller(file, test, self._redactions[file], unrecorded))
 
     def receive(self, parcel: str) -> None:
         parcels.unpack(self.session, parcel)

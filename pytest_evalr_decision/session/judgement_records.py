@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from ..common.errors import NotJudged
 from ..inputs.plain_data import plain_input
-from ..inputs.secrets import map_text
+from ..inputs.redaction import changed_data
+from ..inputs.secrets import redacted
 from ..schema.fields import record_value, shown
 from ..schema.structure import verdict_fields
 
@@ -38,7 +39,7 @@ def judge_record(judge: Judge[Any], labels: str | None) -> JudgeRecord:
             {
                 "name": field.name,
                 "kind": field.kind,
-                "question": field.question,
+                "question": redacted(field.question),
                 "options": list(field.options),
                 "yes_threshold": first.thresholds.yes.get(field.name),
                 "bar": first.thresholds.bars.get(field.name),
@@ -76,7 +77,8 @@ def judgement_records(
         if settings.label_queue and not labelled:
             # With no `inputs=`, a labels file holds the rendered text, which renders as itself.
             typed = hasattr(first.input_type, "model_fields")
-            record["input"] = map_text(plain_input(input), caller.clean) if typed else response.rendered.state
+            hide = caller.redaction.hide
+            record["input"] = changed_data(plain_input(input), hide) if typed else response.rendered.state
         yield record
         if verdict is not None and previous is not None:
             yield _moved_record(first.name, key, response.rendered.excerpt, previous, verdict)

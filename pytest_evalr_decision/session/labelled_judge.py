@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 from ..calibration import thresholds_file
 from ..calibration.rows import failures, judge_rows
+from ..cassettes.screening import Screening
 from ..common.errors import InvalidInput, InvalidUse, NotJudged
 from ..common.files import shown_path
 from ..common.text import counted
-from ..inputs.secrets import without_known
 from ..judges.judge import run_blocking
+from ..judges.judgement import Request
 from .label_files import load_labels
 from .registration import CommittedFit, Registration
 
@@ -77,10 +78,11 @@ class LabelledJudge:
 
     def _keep_out_of_queue(self) -> None:
         judge, keys = self._judge, []
+        screening = Screening(judge.questionnaire, self._session.caller.redaction)
         for example in self.labels.dataset.labelled():
-            with suppress(InvalidInput):
-                rendered = judge.render(example.input).with_text_changed(self._session.caller.clean)
-                keys.append(judge.questionnaire.key(without_known(rendered.state)))
+            with suppress(InvalidInput, NotJudged):
+                request, found_by = screening.screened(Request(example.input, judge.render(example.input), None))
+                keys += found_by + screening.older_keys(request)
         self._session.log.records.append({"kind": "labelled", "judge": judge.name, "keys": keys})
 
     def _judge_every_row(self) -> None:

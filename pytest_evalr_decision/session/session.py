@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..cassettes.recorder import Recorder
+from ..cassettes.screening import Screening
 from ..cassettes.store import CassettePath, Store, cassette_for
 from ..common.errors import OUTSIDE_A_TEST, HandOff, InvalidUse
 from ..judges.judgement import Response
@@ -63,6 +64,8 @@ class Session:
     def enter(self, caller: Caller | None) -> None:
         """From now on, judgements are this caller's."""
         self._caller, self.log.test = caller, caller and caller.test
+        if caller and caller.test and self.settings.detailed:
+            self.log.test = caller.redaction.hide(caller.test)  # A parametrised test's id holds its text.
 
     @property
     def caller(self) -> Caller:
@@ -123,12 +126,9 @@ class RecordedSource(NamedTuple):
         fit = None if batch.registration is None else session.registrations[batch.registration].fit
         asks = session.settings.mode != "replay"
         if fit and not asks and (stale := fit.staleness(questionnaire, None)):
-            keys = [questionnaire.key(request.rendered.state) for request in batch.requests]
-            return [
-                Response(r.rendered.with_text_changed(self.caller.clean), key, "failed", error=stale)
-                for r, key in zip(batch.requests, keys, strict=True)
-            ]
-        responses = await session.recorder.respond(batch, self.cassette, self.caller.clean)
+            screening = Screening(questionnaire, self.caller.redaction)
+            return [screening.refused(request, stale) for request in batch.requests]
+        responses = await session.recorder.respond(batch, self.cassette, self.caller.redaction)
         for index, response in enumerate(responses if fit else ()):
             if fit and response.reply and (stale := fit.staleness(questionnaire, response.reply)):
                 # The test goes on, so that all its answers are recorded, unless it would store them as snapshots.

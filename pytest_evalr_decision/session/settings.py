@@ -1,5 +1,6 @@
 """What a run was asked to do."""
 
+import re
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -23,6 +24,7 @@ class Settings(NamedTuple):
     reports: tuple[Path, ...] = ()
     label_queue: Path | None = None
     stores_snapshots: bool = False
+    not_secret: tuple[re.Pattern[str], ...] = ()
 
     @property
     def writes(self) -> bool:

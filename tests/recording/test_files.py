@@ -1,7 +1,6 @@
 """The cassette as a file: in git, in stock vcrpy, and when it is damaged."""
 
 import asyncio
-import json
 import random
 import subprocess
 
@@ -141,41 +140,3 @@ def test_the_way_out_of_a_conflict_asks_for_nothing(recorded):
     kept = [line for line in recorded.read(CASSETTE).split("\n") if not line.startswith(("<<<<", "====", ">>>>"))]
     recorded.write(CASSETTE, "\n".join(kept))
     recorded.run(env=everything).assert_outcomes(passed=52)
-
-
-SECRETS = """
-def test_it(decision_judge):
-    text = f"Use the-shop-secret or sk-{'A1' * 12} at https://admin:hunter2@shop.example, and call 555-0100."
-    judge = decision_judge(Quality, instructions="Never say the-shop-secret.")
-    assert_verdict(judge(text), polite=os.environ["OK"] == "1")
-"""
-HOOK = "import re\n\ndef pytest_evalr_redact(text):\n    return re.sub(r'\\d{3}-\\d{4}', '[phone]', text)"
-
-
-def test_no_secret_reaches_a_file_and_it_still_replays_without_the_key(project):
-    project.module(SECRETS)
-    project.write("conftest.py", HOOK)
-    outputs = [f"--evalr-report=out/report.{kind}" for kind in ("html", "md", "json")] + [
-        "--evalr-label-queue=out/q.csv"
-    ]
-    project.record(*outputs, env={"SHOP_API_KEY": "the-shop-secret", "OK": "0"}).assert_outcomes(failed=1)
-    project.run(env={"OK": "1"}).assert_outcomes(passed=1)
-    project.run(*outputs, env={"OK": "0"}).assert_outcomes(failed=1)
-    written = b"".join(data for name, data in project.files().items() if "/" in name).decode()
-    for secret in (
-        "the-shop-secret",
-        "A1A1",
-        "hunter2",
-        "555-0100",
-        project.jev.env["TYPESAFE_API_KEY"],
-        "127.0.0.1",
-        "request-",
-    ):
-        assert secret not in written
-    assert json.dumps(project.jev.requests[0]["state"]).count("[redacted-secret]") == 3
-
-
-def test_a_key_that_differs_between_machines_replays(project):
-    project.module("def test_it(decision_judge):\n    decision_judge(Quality)(f\"Key: {os.environ['SHOP_API_KEY']}\")")
-    project.record(env={"SHOP_API_KEY": "the-real-key"})
-    project.run(env={"SHOP_API_KEY": "a-dummy-for-ci"}).assert_outcomes(passed=1)

@@ -1,0 +1,144 @@
+"""Secrets that are told by the name that they stand under: in JSON, XML, a URL, a setting or a field of an input."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Literal
+
+from .secret_lookalikes import is_code, is_location, is_placeholder, is_random, is_word, is_wordy
+from .secret_shapes import PLACEHOLDER, Secret
+
+Holds = Literal["password", "credential", "token", "key"]
+"""What a name holds. A `token` is often something else, and a `key` usually is."""
+
+# Each is tried on the name's last words, in small letters and joined by `_`.
+_NAMES: tuple[tuple[Holds | None, str], ...] = (
+    (
+        None,
+        r"(?:^|_)(?:(?:has|is|use|show|needs?|requires?|forgot)_(?:password|secret|token|api_key)"
+        r"|(?:page|next|continuation|cursor|sync|pagination|idempotency|[a-z]os|pad|unk|stop|start|end)_token"
+        r"|(?:public|publishable|site|sort|cache|partition|primary|foreign|idempotency|project|issue|routing)_key)$",
+    ),
+    (
+        "password",
+        r"(?:pass_?word|passwd|pass_?phrase|(?:^|_)pwd|password_confirm(?:ation)?"
+        r"|(?:^|_)(?:db|database|pg|mysql|redis|mongo|smtp|mail|email|ftp|admin|root|user|auth|login)_?(?:pass|pw))$",
+    ),
+    (
+        "credential",
+        r"(?:(?:api|secret|private|access|account|subscription|signing|encryption|master|auth)_?key"
+        r"|(?:access|refresh|id|auth|session|security|bearer|api|private|bot)_?token|[a-z]_?secret"
+        r"|secret_key_base|client_?assertion|code_?verifier)$",
+    ),
+    ("token", r"(?:token|^secret|authorization|(?:^|_)auth|credentials?)$"),
+    ("key", r"(?:^|_)(?:key|pass|app_?(?:id|key)|sig|signature)$"),
+)
+_COPY = r"(?:_?[0-9]+|_(?:prod|production|dev|staging|test|old|new|backup|v[0-9]))+$"
+
+# Any name above holds one of these. The pattern goes on to the name's end, where one of `_POSITIONS` may start.
+_STEMS = ("pass", "pw", "key", "token", "secret", "auth", "credential", "appid", "app_id", "sig")
+_REST = r"[\w-]{0,16}+(?=\\*+[\"']|[ *]{0,2}+[:=]|>|\n| is | \w{1,20}+=\")"
+_NAME_BEFORE = r"[\w-]{1,60}+(?: (?:ipa|terces|ssecca)\b)?"  # It reads backwards: `API key` is one name.
+_QUOTE = r"\\{0,7}+[\"'`]"
+_QUOTED = r"(?P<quote>\\{0,7}+[\"'`])(?P<value>(?:(?!(?P=quote))(?:\\\\|\\[\"']|[^\n])){1,4000}+)(?P=quote)"
+_POSITIONS = {
+    "field": r"(?<=## )[\w -]++(?:: [^\n]{0,500}+)?\n(?P<value>[^\n]{1,4000}+)",
+    "quoted": rf"(?:{_QUOTE})?+(?: ?(?:=>|:=|[:=])|,\s*+{_QUOTE}value{_QUOTE}:| value=)"
+    rf"\s{{0,40}}+\[?\s{{0,40}}+{_QUOTED}",
+    "number": rf"{_QUOTE}: ?(?P<value>[0-9]{{4,40}}+)(?=\s*+[,}}])",
+    "element": r"(?: [^<>]{1,300}+)?>\s{0,40}+(?:<!\[CDATA\[)?(?P<value>[^<\n]{1,4000}?)(?:\]\]>)?\s{0,40}+</",
+    "parameter": r"=(?P<value>[^\s&#\"'\\<>?]{1,4000}+)",
+    "connection": r"=(?P<value>[^\s;\"']{1,200}+)",
+    "loose": r"(?:\*\*)?(?: ?[:=]| is:?)(?:\*\*)? ?(?:\*\*|[\"'`])?"
+    r"(?P<value>(?:(?i:basic|bearer|token) )?[^\s\"'`\\,;]{1,4000}+)",
+}
+_OF_A_SENTENCE = r"\b(?:a|the|your|is|was|be|must|not|no|too|to|of|at|by|for|password|characters)\b"
+_SCHEME = r"(?i:basic|bearer|token|bot|api-?key) +"
+
+
+@lru_cache(maxsize=1024)
+def what_name_holds(name: str) -> Holds | None:
+    """Whatever its spelling: `X-Api-Key`, `apiKey` and `OPENAI_API_KEY_2` all hold a credential."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", "_", name[-80:]).lower().strip("_")
+    words = re.sub(_COPY, "", words)
+    return next((holds for holds, pattern in _NAMES if re.search(pattern, words)), None)
+
+
+def is_credential_name(name: str) -> bool:
+    """Whether the name alone says so, as `password` and `Authorization` do, and `key`, `token` and `appid` do not."""
+    return what_name_holds(name) in ("password", "credential") or name.lower().endswith(("authorization", "secret"))
+
+
+def named_secrets(text: str) -> Iterator[Secret]:
+    """The secrets that stand under a credential's name, in order."""
+    small = text.replace("İ", "i").lower()  # That letter alone would change the text's length.
+    ends = {match.end() for stem in _STEMS if stem in small for match in re.finditer(stem + _REST, small)}
+    done = 0
+    for end in sorted(ends):
+        name = re.match(_NAME_BEFORE, text[max(end - 70, 0) : end][::-1], re.ASCII | re.IGNORECASE)
+        if end > done and name and (secret := _secret_under(text, end - name.end(), end)):
+            done = secret.end
+            yield secret
+
+
+def _secret_under(text: str, start: int, end: int) -> Secret | None:
+    name = text[start:end]
+    if (holds := what_name_holds(name)) is None:
+        return None
+    for position, pattern in _POSITIONS.items():
+        if not _can_stand(position, holds, text, start, end):
+            continue
+        if match := re.compile(pattern).match(text, start if position == "field" else end):
+            first, value = match.start("value"), match["value"]
+            if position in ("loose", "parameter"):
+                value = value.rstrip(".,;:)]}*") if value[0] not in "[{$" else value
+            if scheme := re.match(_SCHEME, value):
+                first, value = first + scheme.end(), value[scheme.end() :]
+            if not _is_secret(value.strip(), "credential" if scheme else holds, position):
+                return None
+            return Secret("a password" if holds == "password" else "a credential", first, first + len(value))
+    return None
+
+
+def _can_stand(position: str, holds: Holds, text: str, start: int, end: int) -> bool:
+    before = text[max(start - 5, 0) : start]
+    if position == "parameter":
+        return before.endswith(("?", "&", "&amp;"))
+    if position == "connection":
+        return (
+            before.rstrip().endswith(";") or re.match(r"=[^\s;]+;\s?\w+(?: \w+)?=", text[end : end + 200]) is not None
+        )
+    return position != "element" or not before.endswith("/")
+
+
+def _is_secret(value: str, holds: Holds, position: str) -> bool:
+    if len(value) < 4 or PLACEHOLDER in value or is_placeholder(value) or is_location(value):
+        return False
+    if holds == "key":
+        return position == "parameter" and is_random(value)
+    if position in ("loose", "connection") and re.match(r"[A-Za-z_][\w.]*[(\[](?:$|[\w.]*[)\]])", value):
+        return False  # Program code that fetches one.
+    if len(words := value.split()) > 1:
+        return holds == "password" and _is_passphrase(words)
+    if holds == "token":
+        return is_random(value)
+    if position == "loose":
+        return _is_hard_to_guess(value, holds)
+    if holds == "credential":
+        return not (is_word(value) or is_code(value) or re.fullmatch(r"[A-Z_]+", value))
+    # In a password's own place a word is one too, unless it reads as a label or a state.
+    return not is_word(value) or (value.isascii() and value.islower() and not value.endswith(("ed", "ing")))
+
+
+def _is_hard_to_guess(value: str, holds: Holds) -> bool:
+    """In prose, anything may follow `password:`."""
+    if not value.isascii() or is_wordy(value) or is_code(value):
+        return False
+    mixed = any(map(str.isdigit, value)) and any(map(str.isalpha, value)) and len(value) >= 6
+    return is_random(value) or (holds == "password" and mixed and not re.fullmatch(r"\w+(?:-[a-z]+)+", value))
+
+
+def _is_passphrase(words: list[str]) -> bool:
+    """A few words in small letters, with none of those that make a sentence."""
+    small = all(word.isascii() and word.islower() for word in words)
+    return 3 <= len(words) <= 8 and small and not re.search(_OF_A_SENTENCE, " ".join(words))
