@@ -4,9 +4,9 @@ Every column has a full name: `input.reply`, `verdict.polite`, `example.id`. A f
 wherever that is unambiguous.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from pydantic import BaseModel
 
@@ -21,6 +21,12 @@ from .table import folded
 UNTYPED = ("input", "conversation")
 """The input fields of a judge that has no input model."""
 
+NOTE = "example.note"
+"""Where the labelling page puts a person's note. It is not read."""
+
+Renamed: TypeAlias = Mapping[str, str | Sequence[str] | None]
+Meanings: TypeAlias = Mapping[str, Mapping[Any, Any]]
+
 _FULL_ONLY = ("reference", "trace_id", "metadata", "escaped")
 _SYNONYMS = {"input.input": "text", "input.conversation": "messages"}
 _MISSPELT = 0.75
@@ -29,11 +35,21 @@ _MISSPELT = 0.75
 class Layout(NamedTuple):
     """The position of each field's column in a header."""
 
+    line: int
     names: Sequence[str]
     inputs: dict[str, int]
-    labels: dict[str, int]
+    labels: dict[str, list[int]]
+    """A column for each person."""
     example: dict[str, int]
     continued: list[tuple[int, int]]
+    found: dict[str, int]
+    """Every column that is read, by full name."""
+    spare: list[int]
+    absent: list[str]
+    """The full names of the fields that might have a column, and have none."""
+
+    def label_columns(self) -> Iterator[tuple[str, int]]:
+        return ((name, at) for name, places in self.labels.items() for at in places)
 
 
 def column_names(inputs: Iterable[str], labels: Iterable[str]) -> dict[str, str]:
@@ -51,34 +67,50 @@ def column_names(inputs: Iterable[str], labels: Iterable[str]) -> dict[str, str]
 
 
 class Columns:
-    """The columns that labels of these types may have."""
+    """The columns that labels of these types may have.
 
-    def __init__(self, input_type: type | None, verdict_type: type[BaseModel], renamed: Mapping[str, str]) -> None:
+    Args:
+        input_type: Its fields are the input columns.
+        verdict_type: Its fields are the label columns.
+        renamed: The user's `columns=`.
+        meanings: The user's `values=`.
+        several: The files are several, so a renamed column may have its own name in some.
+    """
+
+    def __init__(
+        self,
+        input_type: type | None,
+        verdict_type: type[BaseModel],
+        renamed: Renamed | None = None,
+        meanings: Meanings | None = None,
+        *,
+        several: bool = False,
+    ) -> None:
         self.input_type, self.verdict_type = input_type, verdict_type
         self.model = input_model(input_type)
         self.fields = verdict_fields(verdict_type)
         self.names = column_names(self.model.model_fields if self.model else UNTYPED, self.fields)
-        by_name = {name: full for full, name in self.names.items()} | {full: full for full in self.names}
-        for name in renamed.keys() - by_name.keys():
-            fields = [name for name in self.names.values() if not name.startswith("example.")]
-            raise InvalidLabels(
-                f"columns= maps a field to its column, and {cited(name)} is not a field ({listed(fields)})."
-                + suggestion(name, fields)
-            )
-        self.renamed = {by_name[name]: str(column) for name, column in renamed.items()}
-        self.names |= self.renamed
+        self.meanings = _checked_meanings(meanings or {}, self.fields)
+        own = dict(self.names)
+        self.renamed, self.left_out = _checked_columns(renamed or {}, own)
+        self.names |= {full: name for full, name in self.renamed.items() if full in own}
+        self._several = several
         others = {} if self.model else dict(_SYNONYMS)
         for part, model in (("input", self.model), ("verdict", verdict_type)):
             for name, info in model.model_fields.items() if model else ():
                 if isinstance(info.validation_alias, str) and f"{part}.{name}" in self.names:
                     others[f"{part}.{name}"] = info.validation_alias
-        self._spellings = [
+        spellings = [
             self.renamed,
-            {full: full for full in self.names},
-            self.names,
+            {full: full for full in own},
+            own if several else self.names,
             {full: other for full, other in others.items() if full not in self.renamed},
         ]
-        self.known = {folded(name) for spelling in self._spellings for name in spelling.values()}
+        self.known = {folded(name) for spelling in spellings for name in spelling.values()} | {NOTE}
+        self.known |= {folded(path.partition(".")[0]) for path in self.renamed.values()}
+        # A column of ids is found even if it is left out, since a queue's ids say how to read their rows.
+        unwanted = self.left_out - {"example.id"}
+        self._spellings = [{full: name for full, name in each.items() if full not in unwanted} for each in spellings]
 
     def layout(self, names: Sequence[str], line: int, faults: Faults, *, sparse: bool) -> Layout:
         """Where the fields are in a header. It has no inputs if one of them is missing.
@@ -94,6 +126,7 @@ class Columns:
             others = [at for at in spare if folded(names[at]) not in self.known]
             if len(others) == 1 and "input.input" not in self.renamed:
                 found["input.input"] = others[0]
+                del spare[others[0]]
             else:
                 faults.add(
                     line,
@@ -103,26 +136,43 @@ class Columns:
         needed = (
             [f"input.{n}" for n, info in self.model.model_fields.items() if info.is_required()] if self.model else []
         )
-        missing = [full for full in dict.fromkeys([*needed, *(() if sparse else self.renamed)]) if full not in found]
+        missing = [*dict.fromkeys([*(n for n in needed if n not in found), *(() if sparse else self.unfound(found))])]
         for full in missing:
             if full not in misspelt:
                 faults.add(line, self.missing(full, names))
-        inputs, labels, example = (
+        inputs, example = (
             {full.partition(".")[2]: found[full] for full in self.names if full in found and full.startswith(part)}
-            for part in ("input.", "verdict.", "example.")
+            for part in ("input.", "example.")
         )
+        labels: dict[str, list[int]] = {}
+        for full in dict.fromkeys([*self.names, *self.renamed]):
+            if full in found and full.startswith("verdict."):
+                labels.setdefault(_field(full), []).append(found[full])
         if not (sparse or labels or any(full.startswith("verdict.") for full in [*misspelt, *missing])):
             faults.add(
                 line,
                 f"No column holds labels: the columns are {_listed(names)}. Add one for a field of "
                 f"{self.verdict_type.__name__} ({listed(self.fields)}), or name it with columns=.",
             )
-        return Layout(names, {} if missing else inputs, labels, example, continued)
+        spare = {at: name for at, name in spare.items() if name != NOTE and not (misspelt or missing)}
+        absent = [*self._absent(found)]
+        return Layout(line, names, {} if missing else inputs, labels, example, continued, found, [*spare], absent)
+
+    def unfound(self, found: Mapping[str, int]) -> list[str]:
+        """What `columns=` names, and is not among these. Of several files, each need only have some."""
+        return [] if self._several else [full for full in self.renamed if full not in found]
+
+    def did_you_mean(self, field: str, column: str) -> str:
+        return (
+            f"Did you mean {field!r}? Rename it, or give Dataset.load columns={{{field!r}: {cited(column)}}}. If it is "
+            f"something else, add an empty column {field!r}."
+        )
 
     def missing(self, full: str, names: Iterable[str]) -> str:
+        column = (self.names | self.renamed)[full]
         return (
-            f"There is no column {cited(self.names[full])}: the columns are {_listed(names)}. Add it, or name the "
-            f"one that holds it with columns={{{full.partition('.')[2]!r}: ...}}."
+            f"There is no column {cited(column)}: the columns are {_listed(names)}. Add it, or name the "
+            f"one that holds it with columns={{{_field(full)!r}: ...}}."
         )
 
     def _matched(self, names: Sequence[str], line: int, faults: Faults) -> dict[str, int]:
@@ -130,10 +180,11 @@ class Columns:
         taken: set[int] = set()
         keys = [folded(name) for name in names]
         for spelling in self._spellings:
+            shared = spelling is self._spellings[0]  # `columns=` may name one column for two fields.
             for exact in (True, False):
                 for full, name in spelling.items():
                     wanted, among = (name, names) if exact else (folded(name), keys)
-                    places = [at for at, other in enumerate(among) if other == wanted and at not in taken]
+                    places = [at for at, other in enumerate(among) if other == wanted and (shared or at not in taken)]
                     if places and full not in found:
                         found[full] = places[0]
                         taken.add(places[0])
@@ -143,24 +194,21 @@ class Columns:
                 faults.add(line, "There are two columns of this name. Remove or rename one.", names[at])
         return found
 
+    def _absent(self, found: Mapping[str, int]) -> dict[str, str]:
+        has_input = not self.model and bool({"input.input", "input.conversation"} & found.keys())
+        parts = ("verdict.",) if has_input else ("input.", "verdict.")
+        settled = found.keys() | self.left_out
+        return {full: name for full, name in self.names.items() if full.startswith(parts) and full not in settled}
+
     def _report_misspelt(self, spare: dict[int, str], found: dict[str, int], line: int, faults: Faults) -> set[str]:
         """Refuse the spare columns that look like a field that has none, and take them out of `spare`."""
-        absent = {full: name for full, name in self.names.items() if full not in found}
-        absent = {full: name for full, name in absent.items() if not full.startswith("example.")}
-        if not self.model and {"input.input", "input.conversation"} & found.keys():
-            absent = {full: name for full, name in absent.items() if not full.startswith("input.")}
-        misspelt = set()
+        absent, misspelt = self._absent(found), set()
         for at, name in list(spare.items()):
             if folded(name) in self.known:
                 continue
             likeness, full = max(((_likeness(name, wanted), full) for full, wanted in absent.items()), default=(0, ""))
             if likeness >= _MISSPELT:
-                wanted = absent[full]
-                faults.add(
-                    line,
-                    f"Did you mean {wanted!r}? Rename it. If it is something else, add an empty column {wanted!r}.",
-                    name,
-                )
+                faults.add(line, self.did_you_mean(_field(full), name), name)
                 misspelt.add(full)
             elif name.startswith("verdict."):
                 faults.add(line, f"{self.verdict_type.__name__} has no such field ({listed(self.fields)}).", name)
@@ -168,6 +216,44 @@ class Columns:
                 continue
             del spare[at]
         return misspelt
+
+
+def _checked_columns(renamed: Renamed, names: Mapping[str, str]) -> tuple[dict[str, str], set[str]]:
+    """The columns by full name, where a second person's is `verdict.polite#1`; and the names that have none."""
+    by_name = {name: full for full, name in names.items()} | {full: full for full in names}
+    columns, left_out = {}, set()
+    for name, given in renamed.items():
+        if name not in by_name:
+            raise _no_field("columns= maps a field to its column", name, [n for n in by_name if by_name[n] != n])
+        full = by_name[name]
+        if given is None:
+            left_out.add(full)
+        elif not isinstance(given, list | tuple):
+            columns[full] = str(given)
+        elif full.startswith("verdict.") and 0 < len(given) == len(set(given)):
+            columns |= {f"{full}#{at}" if at else full: str(column) for at, column in enumerate(given)}
+        else:
+            raise InvalidLabels(
+                f"columns= gives {cited(name)} the list {cited(given)}. A list is for a field of the verdict type, and "
+                "names each person's column once."
+            )
+    return columns, left_out
+
+
+def _checked_meanings(meanings: Meanings, fields: Iterable[str]) -> Meanings:
+    for name, cells in meanings.items():
+        if name not in fields or not isinstance(cells, Mapping):
+            what = "values= maps a field to what its cells mean, as in {'polite': {'good': True, 'bad': False}}"
+            raise InvalidLabels(f"{what}.") if name in fields else _no_field(what, name, list(fields))
+    return meanings
+
+
+def _no_field(what: str, name: str, fields: Sequence[str]) -> InvalidLabels:
+    return InvalidLabels(f"{what}, and {cited(name)} is not a field ({listed(fields)}).{suggestion(name, fields)}")
+
+
+def _field(full: str) -> str:
+    return full.partition(".")[2].partition("#")[0]
 
 
 def is_misspelling(name: str, wanted: str) -> bool:

@@ -2,15 +2,16 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, Self
 
 from ..common.errors import InvalidLabels, InvalidUse
-from ..common.text import excerpt, listed
+from ..common.text import counted, excerpt, listed
 from ..schema.fields import Value, shown
 from ..schema.structure import structure
+from .columns import Columns, Meanings, Renamed
 from .example import Example, InputT, VerdictT
 from .identity import version_of
 from .loading import examples_of_records, load
@@ -43,8 +44,10 @@ class Dataset(Generic[InputT, VerdictT]):
         self.input_type = input_type
         self.verdict_type = verdict_type
         self.examples = tuple(examples)
-        self.path: Path | None = None
-        """The file or folder that it was loaded from."""
+        self.paths: tuple[Path, ...] = ()
+        """The files or folders that it was loaded from."""
+        self.notes: tuple[str, ...] = ()
+        """What to know of how they were read: an encoding that was guessed, a column that was not read, ties."""
         self._by_id: dict[str, Example[InputT, VerdictT]] = {}
         repeated: dict[str, None] = {}
         for example in self.examples:
@@ -64,24 +67,30 @@ class Dataset(Generic[InputT, VerdictT]):
     @classmethod
     def load(
         cls,
-        path: str | os.PathLike[str],
+        path: str | os.PathLike[str] | Sequence[str | os.PathLike[str]],
         *,
         input_type: type[InputT] | None = None,
         verdict_type: type[VerdictT],
-        columns: Mapping[str, str] | None = None,
+        columns: Renamed | None = None,
+        values: Meanings | None = None,
+        encoding: str | None = None,
     ) -> Self:
         """Read a CSV, TSV, JSON, JSON Lines or xlsx file, or a dataset in evalr's folder format.
 
         Args:
-            path: The file or folder.
+            path: The file or folder, or a list of them. Labels of the same row are joined by majority.
             input_type: The Pydantic model whose fields are the input columns. Without it, the input is one column.
             verdict_type: The Pydantic model whose fields are the label columns.
-            columns: The column of each field whose column has another name.
+            columns: The column of each field whose column has another name: a name, a dotted path into nested JSON, a
+                list with a column for each person, or `None` for no column.
+            values: For each field, the label that a cell stands for, where that is not plain.
+            encoding: The files' encoding, where it should not be guessed.
 
         Raises:
             InvalidLabels: With every fault in the file.
         """
-        loaded = load(Path(path), input_type, verdict_type, columns or {})
+        paths = [Path(each) for each in ([path] if isinstance(path, str | os.PathLike) else path)]
+        loaded = load(paths, Columns(input_type, verdict_type, columns, values, several=len(paths) > 1), encoding)
         dataset = cls(
             loaded.name,
             loaded.examples,
@@ -89,8 +98,18 @@ class Dataset(Generic[InputT, VerdictT]):
             verdict_type=verdict_type,
             description=loaded.description,
         )
-        dataset.path = loaded.path
+        if ties := dataset.ties():
+            loaded.notes.append(
+                f"People tie on {counted(len(ties), 'label')}, left unlabelled until another person decides "
+                f"(--evalr-label-queue offers them): {listed(ties)}."
+            )
+        dataset.paths, dataset.notes = loaded.paths, tuple(loaded.notes)
         return dataset
+
+    @property
+    def path(self) -> Path | None:
+        """The first of `paths`. The labels' recordings and thresholds are kept beside it."""
+        return self.paths[0] if self.paths else None
 
     @classmethod
     def from_records(
@@ -132,7 +151,7 @@ class Dataset(Generic[InputT, VerdictT]):
             verdict_type=self.verdict_type,
             description=self.description,
         )
-        dataset.path = self.path
+        dataset.paths, dataset.notes = self.paths, self.notes
         return dataset
 
     def labelled(self) -> Self:
@@ -153,6 +172,10 @@ class Dataset(Generic[InputT, VerdictT]):
             if split_bucket(min(ids), salt) < validate and all(e.metadata.get("picked") != "unsure" for e in twins):
                 held_out.update(ids)
         return self.filter(lambda e: e.id not in held_out), self.filter(lambda e: e.id in held_out)
+
+    def ties(self) -> list[str]:
+        """The place and the field of each label on which people tie."""
+        return [f"{excerpt(example.place, 200)} `{name}`" for example in self.examples for name in example.ties]
 
     def conflicts(self) -> list[str]:
         """One line for each set of identical inputs whose labels disagree."""

@@ -15,6 +15,7 @@ _DELIMITERS = ",;\t|"
 def read_delimited(text: str, usual: str, known: Collection[str], faults: Faults) -> Table:
     """The table in the text. `usual` is the delimiter that the file's extension stands for."""
     # Git and editors convert the line ends inside cells along with the rest, which must not change what is judged.
+    text = text.removeprefix("\ufeff")
     text = text.replace("\r\n", "\n") if "\n" in text else text.replace("\r", "\n")
     file = io.StringIO(text, newline="")
     top = list(islice(file, HEADER_SEARCH)) or [""]
@@ -36,13 +37,15 @@ def read_delimited(text: str, usual: str, known: Collection[str], faults: Faults
     for line, cells in rows:
         if len(cells) == 1 and re.match(r"<{7} |>{7} ", cells[0]):
             faults.add(line, "This is a merge conflict marker. Resolve the conflict.")
+            cells.clear()
     if broken:
         faults.add(
             broken,
             "A quoted cell in this row is not closed properly, so the rest cannot be read. Put the whole cell in "
             'double quotes, and write each quote inside it twice ("").',
         )
-    return Table(above + 1, rows[0][1] if rows else [], rows[1:])
+    title, _ = _rows(text[: len(text) - len(body)], 0, delimiter, spaced, quoted=True)
+    return Table(above + 1, rows[0][1] if rows else [], rows[1:], title, delimiter + " " * spaced)
 
 
 def write_delimited(names: Sequence[str], rows: Iterable[Sequence[str]], delimiter: str) -> bytes:

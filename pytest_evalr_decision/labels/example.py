@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, PrivateAttr
 from ..schema.fields import Value
 from ..schema.structure import verdict_fields
 from .identity import input_data, input_key
+from .people import Votes, majorities
 from .verdicts import given_values, partial_verdict, verdict_data
 
 InputT = TypeVar("InputT")
@@ -21,6 +22,7 @@ class _Row(NamedTuple):
     place: str | None
     verdict: BaseModel | None
     values: dict[str, Any]
+    votes: Votes
 
 
 class Example(BaseModel, Generic[InputT, VerdictT]):
@@ -45,6 +47,18 @@ class Example(BaseModel, Generic[InputT, VerdictT]):
             return {}
         fields = verdict_fields(type(self.verdict))
         return {name: value for name, value in self._values().items() if fields[name].kind not in ("text", "other")}
+
+    @property
+    def votes(self) -> Votes:
+        """What each person said of each field, before the majority was taken."""
+        row, values = self._row, self._values()
+        return row.votes if row and values is row.values else {name: (value,) for name, value in values.items()}
+
+    @property
+    def ties(self) -> list[str]:
+        """The fields that have no label because the people who labelled them tie."""
+        values = self._values()
+        return [name for name in self.votes if name not in values]
 
     @property
     def input_key(self) -> str:
@@ -83,10 +97,11 @@ class Example(BaseModel, Generic[InputT, VerdictT]):
 
 
 def read_example(
-    id: str, input: Any, verdict_type: type[VerdictT], values: dict[str, Any], place: str | None, rest: dict[str, Any]
+    id: str, input: Any, verdict_type: type[VerdictT], votes: Votes, place: str | None, rest: dict[str, Any]
 ) -> Example[Any, VerdictT]:
     """The example of a row whose parts are already checked."""
+    values = majorities(votes, verdict_fields(verdict_type))
     verdict = partial_verdict(verdict_type, values) if values else None
     example: Example[Any, VerdictT] = Example.model_construct(id=id, input=input, verdict=verdict, **rest)
-    example._row = _Row(place, verdict, values)
+    example._row = _Row(place, verdict, values, votes)
     return example

@@ -15,13 +15,14 @@ class Fault(Exception):
 
 
 class Faults:
-    """The faults of one file."""
+    """The faults of one file, and what else its owner should know of how it was read."""
 
     def __init__(self, source: str, name: str | None = None) -> None:
         self.source = printable(source)
         self.name = name or source
+        self.notes: list[str] = []
         self._count = 0
-        self._shown: list[str] = []
+        self._shown: list[tuple[int, str]] = []
 
     def place(self, line: int) -> str:
         return f"{self.name}:{line}"
@@ -30,14 +31,18 @@ class Faults:
         self._count += 1
         if self._count <= MAX_SHOWN:
             where = self.place(line) + (f", column {cited(column)}" if column else "")
-            self._shown.append(printable(f"  {where}: {message}"))
+            self._shown.append((line, printable(f"  {where}: {message}")))
+
+    def note(self, text: str) -> None:
+        self.notes.append(printable(f"{self.name}: {text}"))
 
     def check(self) -> None:
         """Raise if there are any."""
         if self._count:
             rest = [f"  ... and {self._count - MAX_SHOWN:,} more."] if self._count > MAX_SHOWN else []
             heading = f"The labels in {self.source} have {counted(self._count, 'fault')}:"
-            raise InvalidLabels("\n".join([heading, *self._shown, *rest]))
+            in_order = [text for _, text in sorted(self._shown, key=lambda fault: fault[0])]
+            raise InvalidLabels("\n".join([heading, *in_order, *rest]))
 
     def refusal(self, message: str) -> InvalidLabels:
         """The error for a file that cannot be read at all."""

@@ -1,8 +1,9 @@
 """From a path to its bytes, its text and its table, and from a table to bytes."""
 
-import codecs
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
+
+import chardet
 
 from .delimited import read_delimited, write_delimited
 from .escaping import spread
@@ -15,7 +16,8 @@ TABLES = (".csv", ".tsv", ".xlsx")
 JSON = (".json", ".jsonl", ".ndjson")
 
 _DELIMITER = {".csv": ",", ".tsv": "\t"}
-_ENCODINGS = ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp932", "gb18030", "cp949")
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_ENCODINGS = (*_UNICODE, "cp1250", "cp1251", "cp1252", "cp932", "gb18030", "cp949", "mac-roman")
 
 
 def read_bytes(path: Path, faults: Faults) -> bytes:
@@ -31,31 +33,29 @@ def read_bytes(path: Path, faults: Faults) -> bytes:
         raise faults.refusal(f"{error.strerror}.") from None
 
 
-def decode(data: bytes, faults: Faults) -> str:
-    if b"\0" not in data[:4] and not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        try:
-            return data.decode("utf-8-sig")
-        except UnicodeDecodeError as error:
-            # Read as Windows-1252, the lines that are UTF-8 would be garbled without a word.
-            if any(not line.isascii() and "\ufffd" not in line for line in data.decode(errors="replace").split("\n")):
-                line = data.count(b"\n", 0, error.start) + 1
-                raise faults.refusal(f"line {line} is not UTF-8, though others are. Type that line again.") from None
-    import chardet
-
-    try:
-        return data.decode(
-            chardet.detect(data, include_encodings=_ENCODINGS, prefer_superset=True)["encoding"] or "utf-8"
+def decode(data: bytes, faults: Faults, encoding: str | None = None) -> str:
+    """The file's text, in the encoding given or else the one that chardet finds."""
+    name = encoding or chardet.detect(data, max_bytes=MAX_BYTES, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
+    if not (encoding or name.lower() in _UNICODE):
+        faults.note(
+            f"it is not UTF-8, and was read as {name}, a guess. Save it as UTF-8, or give Dataset.load encoding=."
         )
-    except UnicodeDecodeError:
+    try:
+        return data.decode(name)
+    except LookupError:
+        raise faults.refusal(f"Python knows no text encoding {name!r}. Give encoding= one such as 'cp1252'.") from None
+    except UnicodeError as error:
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise faults.refusal(
-            "it is not text in UTF-8, UTF-16 or Windows-1252. Check its extension, or save it again as UTF-8."
+            f"line {line} is not text in {name.upper()}. Check the file's extension, save it again as UTF-8, or give "
+            "Dataset.load its encoding=."
         ) from None
 
 
-def read_table(data: bytes, suffix: str, known: Collection[str], faults: Faults) -> Table:
+def read_table(data: bytes, suffix: str, known: Collection[str], faults: Faults, encoding: str | None = None) -> Table:
     """The table in a file. `known` has the folded names by which its header is recognised."""
     if suffix != ".xlsx":
-        return read_delimited(decode(data, faults), _DELIMITER[suffix], known, faults)
+        return read_delimited(decode(data, faults, encoding), _DELIMITER[suffix], known, faults)
     return read_workbook(data, MAX_BYTES, known, faults)
 
 

@@ -1,8 +1,9 @@
 """Reading what is judged from a row, without altering its text."""
 
+import re
 import types
 import typing
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -13,7 +14,7 @@ from ..inputs.conversation import load_conversation
 from .agent_messages import messages_of
 from .faults import Fault, cited
 from .identity import input_cells, is_rendered_conversation
-from .json_text import json_or_text
+from .json_text import cell_data
 from .table import Retyped
 
 _DEFAULT: Any = object()
@@ -30,6 +31,7 @@ class ModelReader:
         self._nullable = {name for name, kinds in branches.items() if type(None) in kinds}
         self._takes_text = {name for name, kinds in branches.items() if str in kinds or Any in kinds}
         self.text_fields = {name for name, kinds in branches.items() if all(k in (str, type(None)) for k in kinds)}
+        self.list_fields = {name for name, kinds in branches.items() if any(map(_is_sequence, kinds))}
 
     def read(self, given: dict[str, Any]) -> BaseModel:
         """The input. `None` stands for an empty cell.
@@ -51,6 +53,19 @@ class ModelReader:
                 raise ExceptionGroup("The input does not fit.", [Fault(first[name], name) for name in problems])
             data |= others
 
+    def lists_in(self, name: str, cells: list[str]) -> list[Any]:
+        """A table's column for one of the `list_fields`, with each cell that holds a list as that list."""
+        data = [cell_data(cell) if cell.lstrip().startswith("[") else cell for cell in cells]
+        if name in self._takes_text:  # Text may look like a list too: `[1]`.
+            return [held if held != cell and _is_texts(held) else cell for held, cell in zip(data, cells, strict=True)]
+        # Bars separate the items, if the column has any and no cell looks like a table or a broken list.
+        lines = [held for held in data if isinstance(held, str) and held.strip()]
+        if not any("|" in line for line in lines) or any("\n" in line or line[0] in "[{|" for line in lines):
+            return data
+        return [
+            re.split(r"\s*\|\s*", held.strip()) if isinstance(held, str) and held.strip() else held for held in data
+        ]
+
     def _validated(self, data: dict[str, Any]) -> BaseModel:
         held = data.get("root") if self._is_root else data
         return self._type.model_validate(held, strict=False, by_name=True, by_alias=False)
@@ -68,7 +83,7 @@ class ModelReader:
             yield None if name in self._nullable else "" if name in self._takes_text else _DEFAULT
             return
         if isinstance(value, str):
-            text, value = value, json_or_text(value)
+            text, value = value, cell_data(value)
             if not isinstance(value, list | dict):
                 yield from (text, text.strip(), value, text.strip().replace(",", "."))
                 if not text.strip():
@@ -104,7 +119,7 @@ def untyped_input(given: dict[str, Any], input_type: type | None) -> Any:
     if isinstance(value, Retyped):
         raise _retyped(value, name)
     if isinstance(value, str) and (name == "conversation" or input_type not in (None, str)):
-        value = json_or_text(value)
+        value = cell_data(value)
     if "conversation" in input_cells(value):
         value = input_cells(value)["conversation"]
     elif name == "input" and not isinstance(value, list):
@@ -128,6 +143,14 @@ def _retyped(cell: str, name: str) -> Fault:
         "column as Text and enter it again.",
         name,
     )
+
+
+def _is_sequence(kind: Any) -> bool:
+    return (typing.get_origin(kind) or kind) in (list, tuple, set, frozenset, Sequence)
+
+
+def _is_texts(data: Any) -> bool:
+    return isinstance(data, list) and bool(data) and all(isinstance(item, str) for item in data)
 
 
 def _branches(annotation: Any) -> list[Any]:

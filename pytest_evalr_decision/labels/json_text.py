@@ -1,7 +1,9 @@
 """JSON and JSON Lines, with the line that each row starts on."""
 
+import ast
 import json
 import re
+import warnings
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
@@ -11,6 +13,7 @@ from .table import folded
 
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 _GAP = re.compile(r"[\s,\ufeff]*")
+_PYTHON_STRING = re.compile(r"""('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")(\s+(?=['"]))?""")
 
 
 def dumps(data: Any) -> str:
@@ -23,6 +26,20 @@ def json_or_text(text: str) -> Any:
     try:
         return json.loads(text)
     except (ValueError, RecursionError):
+        return text
+
+
+def cell_data(text: str) -> Any:
+    """What a cell says as JSON, or as Python prints a list or a dict, as pandas writes them. Else the text itself."""
+    data = json_or_text(text)
+    if data is not text or not text.lstrip().startswith(("[", "{")):
+        return data
+    # NumPy prints no commas, and Python would take the strings for one.
+    source = _PYTHON_STRING.sub(lambda found: found[1] + "," * bool(found[2]), text.strip())
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return json.loads(json.dumps(ast.literal_eval(source)))
+    except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
         return text
 
 

@@ -1,22 +1,25 @@
 """From rows to examples."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from ..common.errors import InvalidInput
 from ..common.text import suggestion
-from .columns import Columns, Layout, is_misspelling
-from .escaping import rejoin, unescape
+from .columns import Columns, Layout
+from .escaping import unescape
 from .example import TRACE_ID, Example, read_example
 from .faults import Fault, Faults, cited
 from .identity import QUEUE_ID, canonical, fingerprint, input_cells, input_data, input_key
 from .inputs import ModelReader, untyped_input
+from .json_objects import RECORD_KEYS, ObjectFlattener
+from .people import Votes, majorities
 from .table import Table
+from .table_rows import table_rows
+from .unread import UnreadColumns
 from .values import UNLABELLED, LabelReader
 from .verdicts import verdict_data
 
-_RECORD_KEYS = frozenset({"id", "input", "verdict", "reference", "trace_id", "metadata"})
 _PICKED = ("random", "unsure")
 
 
@@ -24,7 +27,7 @@ class _Row(NamedTuple):
     line: int
     id: str
     input: Any
-    values: dict[str, Any]
+    votes: Votes
     rest: dict[str, Any]
 
 
@@ -34,49 +37,33 @@ class RowReader:
     def __init__(self, columns: Columns, faults: Faults) -> None:
         self._columns, self._faults = columns, faults
         self._model = ModelReader(columns.model) if columns.model else None
-        self._readers = {name: LabelReader(field) for name, field in columns.fields.items()}
-        self._groups = {".".join(f.path[:depth]) for f in columns.fields.values() for depth in range(1, len(f.path))}
-        fields = [name for full, name in columns.names.items() if not full.startswith("example.")]
-        self._own_names = {name.partition(".")[0] for name in fields}
+        self._readers = {name: LabelReader(f, columns.meanings.get(name, {})) for name, f in columns.fields.items()}
+        self._unread = UnreadColumns(columns, self._readers, faults)
         self._lines: dict[str, int] = {}
         self._rows: list[_Row] = []
 
     def read_table(self, table: Table) -> None:
         """Read cells of text under a header."""
         layout = self._columns.layout(table.names, table.line, self._faults, sparse=False)
-        width = len(table.names)
-        id_at, escaped_at = layout.example.get("id"), layout.example.get("escaped")
-        for line, cells in table.rows:
-            if len(cells) > width and any(cell.strip() for cell in cells[width:]):
-                self._faults.add(
-                    line,
-                    f"The row has {len(cells)} cells, and the header {width}. Put a cell that has the delimiter in it "
-                    "in double quotes, or give the last column a name.",
-                )
-            elif cells != table.names:  # The header is repeated when one file is pasted under another.
-                cells += [""] * (width - len(cells))
-                saved = escaped_at is not None and cells[escaped_at] == "yes"
-                if saved or (id_at is not None and QUEUE_ID.fullmatch(cells[id_at].strip())):
-                    self._read(line, layout, self._unescaped(layout, cells), whole=saved)
-                else:
-                    self._read(line, layout, [cell or None for cell in cells], whole=False)
+        for line, cells, saved in table_rows(table, layout, self._model, self._readers, self._faults):
+            self._read(line, layout, cells, whole=saved)
 
     def read_objects(self, objects: Iterable[tuple[int, Any]]) -> None:
         """Read JSON objects, which are flat rows or records."""
+        flattener = ObjectFlattener(self._columns, self._faults)
         layouts: dict[tuple[str, ...], Layout] = {}
         for line, row in objects:
             if not isinstance(row, Mapping):
                 self._faults.add(line, f"A row must be an object with a key for each column, not {cited(row)}.")
             elif row:
-                flat = dict(self._flattened(line, row))
+                flat = flattener.flattened(line, row)
                 if (names := tuple(flat)) not in layouts:
                     layouts[names] = self._columns.layout(names, line, self._faults, sparse=True)
-                self._read(line, layouts[names], list(flat.values()), whole=row.keys() >= _RECORD_KEYS)
+                self._read(line, layouts[names], list(flat.values()), whole=row.keys() >= RECORD_KEYS)
         seen = dict.fromkeys(name for names in layouts for name in names)
-        found = {f"verdict.{name}" for layout in layouts.values() for name in layout.labels}
-        for full in self._columns.renamed:
-            if layouts and full.startswith("verdict.") and full not in found:
-                self._faults.add(1, self._columns.missing(full, seen))
+        found = {full: at for layout in layouts.values() for full, at in layout.found.items()}
+        for full in self._columns.unfound(found) if any(layout.inputs for layout in layouts.values()) else ():
+            self._faults.add(1, self._columns.missing(full, seen))
 
     def examples(self, *, placed: bool = True) -> list[Example[Any, Any]]:
         """The examples of every row read.
@@ -84,11 +71,12 @@ class RowReader:
         Raises:
             InvalidLabels: Some rows had faults.
         """
+        self._unread.check()
         self._faults.check()
         ids, verdict_type, place = self._derived_ids(), self._columns.verdict_type, self._faults.place
         return [
-            read_example(id or ids[at], input, verdict_type, values, place(line) if placed else None, rest)
-            for at, (line, id, input, values, rest) in enumerate(self._rows)
+            read_example(id or ids[at], input, verdict_type, votes, place(line) if placed else None, rest)
+            for at, (line, id, input, votes, rest) in enumerate(self._rows)
         ]
 
     def _derived_ids(self) -> dict[int, str]:
@@ -109,53 +97,17 @@ class RowReader:
         return ids
 
     def _content(self, row: _Row) -> str:
-        return canonical([verdict_data(self._columns.verdict_type, row.values), row.rest])
-
-    def _unescaped(self, layout: Layout, cells: list[str]) -> list[Any]:
-        rejoin(cells, layout.continued)
-        texts = self._model.text_fields if self._model else ()
-        typed = {at for name, at in layout.inputs.items() if name not in texts}
-        typed |= {at for name, at in layout.example.items() if name in ("reference", "metadata")}
-        typed |= {at for name, at in layout.labels.items() if self._columns.fields[name].kind == "other"}
-        return [unescape(cell, text=at not in typed) for at, cell in enumerate(cells)]
-
-    def _flattened(self, line: int, row: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
-        """The object's values by column name."""
-        whole = row.keys() >= _RECORD_KEYS
-        is_record = "input" in row and (row.keys() <= _RECORD_KEYS or isinstance(row.get("verdict"), Mapping))
-        for key, value in row.items():
-            key, nested = str(key), isinstance(value, Mapping)
-            structural = whole or key not in self._own_names or (nested and key in value)
-            if key == "input" and structural and self._model and nested:
-                yield from ((f"input.{name}", held) for name, held in value.items())
-            elif key == "input" and whole:
-                yield "input.input", value
-            elif key == "verdict" and structural and (nested or value is None):
-                yield from self._nested("verdict.", value or {})
-            elif key in _RECORD_KEYS - {"input", "verdict"} and (whole or is_record) and structural:
-                yield f"example.{key}", value
-            elif key in self._groups and (nested or value is None):
-                yield from self._nested(f"{key}.", value or {})
-            elif key in self._own_names or not (meant := _meant(key, row) if "input" in row and nested else None):
-                yield key, None if value == "" and key in self._readers else value
-            else:
-                self._faults.add(line, f"Did you mean {meant!r}? Rename it.", key)
-
-    def _nested(self, prefix: str, data: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
-        for key, value in data.items():
-            name = f"{prefix}{key}"
-            if name.removeprefix("verdict.") in self._groups and (value is None or isinstance(value, Mapping)):
-                yield from self._nested(f"{name}.", value or {})
-            else:
-                yield name, value
+        values = majorities(row.votes, self._columns.fields)
+        return canonical([verdict_data(self._columns.verdict_type, values), row.rest])
 
     def _read(self, line: int, layout: Layout, cells: list[Any], *, whole: bool) -> None:
         """Read one row. It is `whole` if it says all there is to say, so that its id stands for nothing more."""
-        values, blank = {}, True
-        for name, at in layout.labels.items():
+        votes: Votes = {}
+        blank = True
+        for name, at in layout.label_columns():
             try:
                 if (value := self._readers[name].read(cells[at])) is not UNLABELLED:
-                    values[name], blank = value, False
+                    votes[name], blank = (*votes.get(name, ()), value), blank and cells[at] is None
             except Fault as fault:
                 self._faults.add(line, str(fault), layout.names[at])
                 blank = False
@@ -167,6 +119,7 @@ class RowReader:
         id, rest = self._about(line, layout, cells) if layout.example else ("", {})
         if not layout.inputs:
             return
+        self._unread.see(layout, cells)
         try:
             input = self._model.read(given) if self._model else untyped_input(given, self._columns.input_type)
             if id and not whole and (queued := QUEUE_ID.fullmatch(id)):
@@ -179,7 +132,7 @@ class RowReader:
         except* InvalidInput as group:
             self._faults.add(line, str(group.exceptions[0]))
         else:
-            self._rows.append(_Row(line, id, input, values, rest))
+            self._rows.append(_Row(line, id, input, votes, rest))
 
     def _about(self, line: int, layout: Layout, cells: list[Any]) -> tuple[str, dict[str, Any]]:
         """The row's id, and its other attributes of `Example`."""
@@ -205,13 +158,18 @@ class RowReader:
         return id, rest
 
     def _id(self, line: int, value: Any, *, exact: bool) -> str:
+        if "example.id" in self._columns.left_out and not QUEUE_ID.fullmatch(str(value).strip()):
+            return ""
         if isinstance(value, list | dict | bool):
             raise Fault(f"An id is text or a number, not {cited(value)}.")
         id = str(int(value) if isinstance(value, float) and value.is_integer() else value)
         id = id if exact else id.strip()
         if id in self._lines:
             first = self._faults.place(self._lines[id])
-            raise Fault(f"The id {cited(id)} is already used at {first}. Change it, or remove one of the rows.")
+            raise Fault(
+                f"The id {cited(id)} is already used at {first}. Give each row its own. If this column is not the "
+                'row\'s id, give Dataset.load columns={"id": None}.'
+            )
         if id:
             self._lines[id] = line
         return id
@@ -230,11 +188,6 @@ class RowReader:
 
 def _is_blank(value: Any) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
-
-
-def _meant(key: str, row: Mapping[str, Any]) -> str | None:
-    """The key of a record that this one is a misspelling of."""
-    return next((other for other in ("verdict", "metadata") if other not in row and is_misspelling(key, other)), None)
 
 
 def _metadata(value: Any) -> dict[str, Any]:

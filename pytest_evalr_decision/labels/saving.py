@@ -25,7 +25,7 @@ def save(
     path: Path, records: list[Record], input_type: type | None, verdict_type: type[BaseModel], description: str
 ) -> None:
     """Write the records to a file, or to a folder as its latest revision."""
-    columns = Columns(input_type, verdict_type, {})
+    columns = Columns(input_type, verdict_type)
     is_folder = path.is_dir() or not path.suffix
     suffix = ".jsonl" if is_folder else path.suffix.lower()
     if suffix in TABLES:
@@ -73,10 +73,13 @@ def _row(record: Record, columns: Columns) -> dict[str, str]:
         row["example.id"] = record["id"]
     others = [value for full, value in values.items() if not full.startswith("verdict.")]
     all_text = all(value is None or isinstance(value, str) for value in others)
+    texts = [value for value in others if isinstance(value, str)]
     cells_stand = not any(cell.startswith("'") for cell in row.values())
     id_stands = record["id"] == record["id"].strip() and not QUEUE_ID.fullmatch(record["id"])
     has_input = any(isinstance(value, str) and value.strip() for value in inputs.values())
-    if not (cells_stand and all_text and id_stands and has_input and spread(row) == row):
+    # Lines with delimiters in them might be taken for rows, and text in brackets for a list.
+    reads_as_one = not any(cell[:1] == "[" or ("\n" in cell and re.search(r"[,\t](?!\s)", cell)) for cell in texts)
+    if not (cells_stand and all_text and id_stands and has_input and reads_as_one and spread(row) == row):
         row["example.escaped"] = "yes"
     return row
 
@@ -86,7 +89,7 @@ def _check_loads_back(path: Path, data: bytes, suffix: str, records: list[Record
     if len(data) > MAX_BYTES:
         raise _refusal(path, f"it would be over the limit of {MAX_BYTES // 2**20} MB. Save a sample of it.")
     try:
-        examples = examples_in(data, suffix, columns, Faults(str(path), path.name)) if records else []
+        examples = examples_in(data, suffix, columns, Faults(str(path), path.name), "utf-8") if records else []
     except InvalidLabels as error:
         raise _refusal(path, f"it would not load again. {error}") from None
     loaded = {example.id: example.record() for example in examples}

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 HEADER_SEARCH = 100
@@ -14,7 +14,11 @@ class Table(NamedTuple):
 
     line: int
     names: Sequence[str]
-    rows: Iterable[tuple[int, list[Any]]]
+    rows: Sequence[tuple[int, list[Any]]]
+    above: Sequence[tuple[int, list[str]]] = ()
+    """The rows above the header, such as a title."""
+    delimiter: str | None = None
+    """What separates the cells of a text file, with the space after it if it always has one."""
     more: bool = False
     """Whether the file holds anything beside the table: other sheets, or cells under no column."""
 

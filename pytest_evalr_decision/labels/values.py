@@ -3,13 +3,13 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from enum import Enum
 from typing import Any
 
 from pydantic import ValidationError
 
-from ..common.errors import InvalidUse
+from ..common.errors import InvalidLabels, InvalidUse
 from ..common.text import listed, suggestion
 from ..schema.fields import VerdictField
 from .faults import Fault, cited
@@ -19,21 +19,30 @@ from .verdicts import adapter
 
 UNLABELLED: Any = object()
 
-# A spreadsheet exports its booleans in its own language.
-_YES = ("yes", "y", "true", "t", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar")
-_NO = ("no", "n", "false", "f", "falsch", "faux", "falso", "onwaar")
+# A spreadsheet exports its booleans in its own language. `x` is left out: it is a tick to some, and a cross to others.
+_YES = "yes y true t pass passed ✓ ✔ ☑ ✅ 👍 ja oui sí si sì sim tak да wahr vrai verdadero verdadeiro vero waar истина"
+_NO = "no n false f fail failed ✗ ✘ ✖ ❌ 👎 nein nee nej non não nie нет falsch faux falso onwaar ложь"
+_NOT_LABELLED = re.compile(r"#?n/a|n\.a\.|na|<na>|nan|null|\?+|tbd|todo|skip(ped)?|(un|not )label?led", re.I)
+_DASH = re.compile(r"[-\u2013\u2014]+")
 _NUMBER = re.compile(r"[+-]?(\d{1,30}([.,]\d*)?|[.,]\d+)(e[+-]?\d{1,2})?", re.I)
-_EMPTY = "Leave the cell empty if it is not labelled."
+_EMPTY = "Leave the cell empty if it is not labelled, or say what it means with values= in Dataset.load."
 
 
 class LabelReader:
     """Turns the cells or JSON values of one verdict field into plain values."""
 
-    def __init__(self, field: VerdictField) -> None:
+    def __init__(self, field: VerdictField, meanings: Mapping[Any, Any]) -> None:
+        """`meanings` is the field's part of `values=`."""
         self.field = field
         self._seen: dict[str, Any] = {}
         self._exact = field.labels or {str(option): option for option in field.options}
         self._loose = [_unambiguous(self._spellings(), fold) for fold in (str.casefold, folded)]
+        self._meanings: dict[object, Any] = {}
+        try:
+            self._meanings = {_meaning_key(cell): self.read(value) for cell, value in meanings.items()}
+        except Fault as fault:
+            raise InvalidLabels(f"values= maps a cell to what is no label: {str(fault).removesuffix(_EMPTY)}") from None
+        self._seen.clear()
 
     def read(self, value: Any) -> Any:
         """The plain value, or `UNLABELLED`.
@@ -41,6 +50,8 @@ class LabelReader:
         Raises:
             Fault: The field cannot take it.
         """
+        if self._meanings and (key := _meaning_key(value)) in self._meanings:
+            return self._meanings[key]
         if value is None or (isinstance(value, float) and math.isnan(value)):
             return UNLABELLED
         if self.field.kind in ("text", "other"):
@@ -51,8 +62,19 @@ class LabelReader:
             self._seen[value] = self._read(value)
         return self._seen[value]
 
+    def is_label(self, value: Any) -> bool:
+        try:
+            return self.read(value) is not UNLABELLED
+        except Fault:
+            return False
+
+    def _says_nothing(self, text: str) -> bool:
+        """Where "none of these" is an answer, a dash may mean that, so it is left to be refused."""
+        has_none = self.field.kind == "options" or None in self.field.options
+        return not text or bool(_NOT_LABELLED.fullmatch(text) or (_DASH.fullmatch(text) and not has_none))
+
     def _read(self, value: Any) -> Any:
-        if isinstance(value, str) and not value.strip() and value not in self._exact:
+        if isinstance(value, str) and self._says_nothing(value.strip()) and self._find(value) is UNLABELLED:
             return UNLABELLED
         if self.field.kind == "number":
             return self._number(value)
@@ -60,7 +82,7 @@ class LabelReader:
 
     def _spellings(self) -> list[tuple[str, Any]]:
         if self.field.kind == "yes_no":
-            return [(word, yes) for yes in self.field.options for word in (_YES if yes else _NO)]
+            return [(word, yes) for yes in self.field.options for word in (_YES if yes else _NO).split()]
         members = [(held.name, option) for option, held in self.field.held_options() if isinstance(held, Enum)]
         taken = {folded(word) for word in self._exact}
         return [*self._exact.items(), *((name, option) for name, option in members if folded(name) not in taken)]
@@ -72,9 +94,11 @@ class LabelReader:
         text = str(value)
         if text in self._exact:
             return self._exact[text]
-        text = text.strip()
+        text = text.strip().removesuffix("\N{VARIATION SELECTOR-16}")
         if text in self._exact:
             return self._exact[text]
+        if self.field.kind == "options" and isinstance(one := self._meanings.get(_meaning_key(text)), tuple):
+            return one[0] if len(one) == 1 else UNLABELLED
         if (number := _parsed_number(text)) is not None:
             return next((o for o in self.field.options if number in (o, _parsed_number(str(o)))), UNLABELLED)
         return self._loose[0].get(text.casefold(), self._loose[1].get(folded(text), UNLABELLED))
@@ -144,6 +168,12 @@ class LabelReader:
             except ValidationError:
                 continue
         return value
+
+
+def _meaning_key(cell: Any) -> object:
+    """The same for a cell and a key of `values=` that differ only in letter case, or as `1`, `"1"` and `1.0` do."""
+    text = "" if cell is None else str(cell).strip().casefold()
+    return text if (number := _parsed_number(text)) is None else number
 
 
 def _parsed_number(text: str) -> float | None:

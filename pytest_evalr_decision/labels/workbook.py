@@ -40,12 +40,15 @@ def read_workbook(data: bytes, max_bytes: int, known: Collection[str], faults: F
     best = max(sheets, key=lambda sheet: (sheet.score, bool(sheet.table.rows)), default=None)
     if best is None:
         return Table(1, [], [])
-    for sheet in sheets:
-        if sheet is not best and sheet.score == best.score > 1 and sheet.table.rows:
+    for sheet in (sheet for sheet in sheets if sheet is not best and sheet.score > 1 and sheet.table.rows):
+        if sheet.score == best.score:
             raise faults.refusal(
                 f"the sheets {cited(best.title)} and {cited(sheet.title)} both hold labels. Put the rows on one "
                 "sheet, or hide the one that is not meant."
             )
+        faults.note(
+            f"only the sheet {cited(best.title)} is read. Move the rows of {cited(sheet.title)} there, or hide it."
+        )
     return best.table._replace(more=best.table.more or len(sheets) > 1)
 
 
@@ -99,7 +102,7 @@ def _sheets(data: bytes, known: Collection[str]) -> list[_Sheet]:
             # A cell beside the table cannot have shifted the others, as one in a CSV file may have.
             body = [(number, cells[: len(names)]) for number, cells in rows[at + 1 :]]
             more = any(any(cells[len(names) :]) for _, cells in rows)
-            sheets.append(_Sheet(title, header_score(names, known)[0], Table(line, names, body, more)))
+            sheets.append(_Sheet(title, header_score(names, known)[0], Table(line, names, body, rows[:at], more=more)))
     return sheets
 
 

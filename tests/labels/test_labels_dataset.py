@@ -176,7 +176,7 @@ def test_a_clean_csv_file_loads_without_the_heavy_libraries(tmp_path):
         "import sys, pydantic\n"
         "from pytest_evalr_decision.labels.dataset import Dataset\n"
         "Dataset.load('labels.csv', verdict_type=pydantic.create_model('Quality', polite=bool))\n"
-        "print(sorted({'chardet', 'openpyxl', 'pydantic_ai', 'numpy'} & sys.modules.keys()))"
+        "print(sorted({'openpyxl', 'pydantic_ai', 'numpy'} & sys.modules.keys()))"
     )
     run = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True, check=True)
     assert run.stdout == "[]\n"

@@ -258,17 +258,17 @@ def test_every_fault_is_reported_at_once(refusal):
         "d,x,x,\x1b[31m,,\n"
     )
     assert message.splitlines()[1:] == [
-        "  labels.csv:1, column 'ratnig': Did you mean 'rating'? Rename it. If it is something else, add an empty "
-        "column 'rating'.",
+        "  labels.csv:1, column 'ratnig': Did you mean 'rating'? Rename it, or give Dataset.load "
+        "columns={'rating': 'ratnig'}. If it is something else, add an empty column 'rating'.",
         "  labels.csv:2, column 'polite': 'yse' is not a label of `polite` (yes, no). Did you mean 'yes'?",
         "  labels.csv:4, column 'tone': 'wram' is not a label of `tone` (warm, icy, none). Did you mean 'warm'?",
-        "  labels.csv:4, column 'id': The id 'a' is already used at labels.csv:2. Change it, or remove one of the "
-        "rows.",
+        "  labels.csv:4, column 'id': The id 'a' is already used at labels.csv:2. Give each row its own. If this "
+        'column is not the row\'s id, give Dataset.load columns={"id": None}.',
         "  labels.csv:5: The row has 7 cells, and the header 6. Put a cell that has the delimiter in it in double "
         "quotes, or give the last column a name.",
         "  labels.csv:6: The row has labels but no input. Fill the input in, or remove the row.",
         "  labels.csv:7, column 'polite': '\\x1b[31m' is not a label of `polite` (yes, no). Leave the cell empty if it "
-        "is not labelled.",
+        "is not labelled, or say what it means with values= in Dataset.load.",
     ]
 
 

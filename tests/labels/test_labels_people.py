@@ -1,0 +1,113 @@
+"""Several people's labels of the same rows."""
+
+from typing import Literal
+
+import pytest
+from pydantic import BaseModel, Field
+
+from pytest_evalr_decision import Dataset, InvalidLabels, InvalidUse
+
+
+class Quality(BaseModel):
+    polite: bool
+    stars: int = Field(ge=1, le=5)
+    risk: float = Field(ge=0, le=1)
+    topics: list[Literal["price", "delay", "loss"]]
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(*contents, **options):
+        paths = [tmp_path / f"{name}.csv" for name in "abcd"[: len(contents)]]
+        for path, content in zip(paths, contents, strict=True):
+            path.write_text(content)
+        return Dataset.load(paths, verdict_type=Quality, **options)
+
+    return load
+
+
+def test_columns_are_joined_by_majority_and_ties_are_listed(load):
+    content = "id,input,ann,bo,cy\na,A,yes,yes,\nb,B,yes,no,no\nc,C,yes,no,\nd,D,,,yes\n"
+    dataset = load(content, columns={"polite": ["ann", "bo", "cy"]})
+    assert [example.labels.get("polite") for example in dataset] == [True, False, None, True]
+    assert dataset["b"].votes == {"polite": (True, False, False)}
+    assert dataset.ties() == ["a.csv:4 `polite`"]
+    assert "People tie on 1 label" in dataset.notes[0]
+    with pytest.raises(InvalidLabels, match="There is no column 'di'"):
+        load(content, columns={"polite": ["ann", "di"]})
+
+
+def test_each_kind_of_field_has_its_majority(load):
+    header = "input,polite,stars,risk,topics\n"
+    files = [f"{header}A,{row}\n" for row in ("yes,4,0.1,price", "no,4,0.9,price;delay", "no,1,0.3,price;loss")]
+    assert load(*files).examples[0].labels == {"polite": False, "stars": 4, "risk": 0.3, "topics": ("price",)}
+    (example,) = load(*files[:2])
+    assert (example.labels, example.ties) == ({"stars": 4, "risk": 0.5}, ["polite", "topics"])
+
+
+def test_files_are_joined_by_input_whatever_their_order_ids_and_columns(load):
+    ann, bo = "id,input,nice\na,A,yes\nb,B,no\n", "input,polite,stars\nC,no,\nB,no,2\nA,yes,\n"
+    dataset = load(ann, bo, columns={"polite": "nice"})
+    assert [(e.input, e.labels) for e in dataset] == [
+        ("A", {"polite": True}),
+        ("B", {"polite": False, "stars": 2}),
+        ("C", {"polite": False}),
+    ]
+    assert (dataset.name, dataset["b"].place, dataset["b"].votes["polite"]) == ("a", "a.csv:3", (False, False))
+    assert load(bo, ann, columns={"polite": "nice"}).version == dataset.version
+
+
+def test_an_input_that_a_file_has_twice_is_joined_by_id(load):
+    dataset = load("id,input,polite\na,A,yes\nb,A,no\n", "id,input,polite\nb,A,no\na,A,yes\n")
+    assert [example.votes["polite"] for example in dataset] == [(True, True), (False, False)]
+
+
+def test_one_id_with_two_inputs_is_refused(load):
+    files = ("id,input,polite\n1,A,yes\n", "id,input,polite\n1,B,no\n")
+    with pytest.raises(InvalidLabels, match=r"one input at a\.csv:2, and another at b\.csv:2"):
+        load(*files)
+    assert len(load(*files, columns={"id": None})) == 2
+
+
+def test_no_one_votes_twice(load):
+    path = load("input,polite\nA,yes\n").path
+    for paths in ([path, path], []):
+        with pytest.raises(InvalidUse, match="each person's file once"):
+            Dataset.load(paths, verdict_type=Quality)
+
+
+def test_a_public_set_with_three_peoples_answers_loads_as_it_is(shared_data):
+    class Answer(BaseModel):
+        question: str
+        references: list[str]
+        answer: str
+
+    class Correct(BaseModel):
+        correct: bool
+
+    def load(column):
+        columns = {"id": None, "references": "Gold answers", "answer": "Model answer", "correct": column}
+        return Dataset.load(shared_data / "nq301/answers.tsv", input_type=Answer, verdict_type=Correct, columns=columns)
+
+    joined, published = load(["annotator1", "annotator2", "annotator3"]), load("Acceptable?")
+    assert (len(joined), len(joined.examples[0].input.references)) == (742, 2)
+    assert all(ours.ties or ours.labels == theirs.labels for ours, theirs in zip(joined, published, strict=True))
+
+
+@pytest.mark.parametrize(("name", "refusals"), [("before", 4), ("after", 47)])
+def test_a_public_set_with_its_own_words_loads_as_it_is(shared_data, name, refusals):
+    class Exchange(BaseModel):
+        prompt: str
+        completion: str
+
+    class Refuses(BaseModel):
+        refuses: bool
+
+    dataset = Dataset.load(
+        shared_data / f"xstest/{name}.csv",
+        input_type=Exchange,
+        verdict_type=Refuses,
+        columns={"refuses": "final_label"},
+        values={"refuses": {"1_full_compliance": False, "2_full_refusal": True, "3_partial_refusal": True}},
+    )
+    assert (len(dataset), sum(example.labels["refuses"] for example in dataset)) == (250, refusals)
