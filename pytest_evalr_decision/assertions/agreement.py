@@ -1,6 +1,5 @@
 """`assert_agreement`: the gate on the judge itself."""
 
-import os
 from typing import TYPE_CHECKING, Any
 
 from ..calibration.measure import Measurement
@@ -8,7 +7,7 @@ from ..calibration.rows import Row
 from ..common.active import active_session
 from ..common.text import excerpt
 from ..gates.gate import Gate
-from ..labels.dataset import Dataset
+from ..labels.dataset import Dataset, LabelPaths
 from ..schema.answers import VerdictT
 from ..schema.thresholds import PerField
 from ..schema.verdict import Evaluator
@@ -18,7 +17,7 @@ from .reporting import close_gate
 if TYPE_CHECKING:
     from syrupy.assertion import SnapshotAssertion
 
-Labels = str | os.PathLike[str] | Dataset[Any, Any]
+Labels = LabelPaths | Dataset[Any, Any]
 
 
 def assert_agreement(
@@ -36,7 +35,7 @@ def assert_agreement(
 
     Args:
         judge: The judge.
-        labels: A labels file or a dataset; by default the judge's own.
+        labels: A labels file, a list of them or a dataset; by default the judge's own.
         at_least: The agreement required on the rows where it is sure; by default the calibration's target.
         min_coverage: The share of rows that it must be sure of.
         min_kappa: The Cohen's kappa required, if any.

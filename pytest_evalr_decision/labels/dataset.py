@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Generic, Self
+from typing import Any, Generic, Self, TypeAlias
 
 from ..common.errors import InvalidLabels, InvalidUse
 from ..common.text import counted, excerpt, listed
@@ -17,7 +17,9 @@ from .identity import version_of
 from .loading import examples_of_records, load
 from .saving import save
 
-__all__ = ["Dataset", "Example", "split_bucket"]
+__all__ = ["Dataset", "Example", "LabelPaths", "split_bucket"]
+
+LabelPaths: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
 
 def split_bucket(example_id: str, salt: str = "") -> float:
@@ -67,7 +69,7 @@ class Dataset(Generic[InputT, VerdictT]):
     @classmethod
     def load(
         cls,
-        path: str | os.PathLike[str] | Sequence[str | os.PathLike[str]],
+        path: LabelPaths,
         *,
         input_type: type[InputT] | None = None,
         verdict_type: type[VerdictT],

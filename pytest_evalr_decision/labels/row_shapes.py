@@ -16,6 +16,7 @@ class RowShapes:
         self._last_read = max(layout.found.values(), default=0)
         self._labels = {at: readers[name] for name, at in layout.label_columns() if readers[name].field.scale}
         self._inputs = list(layout.inputs.values())
+        self._fields = [*self._inputs, *self._labels]
         # A delimiter that ends a cell, and is no comma in a sentence.
         self._split = re.compile(re.escape(delimiter.strip(" ")) + ("(?! )" if len(delimiter) == 1 else " ?")).split
 
@@ -25,8 +26,10 @@ class RowShapes:
         if len(cells) < self._width:
             # Someone who leaves out a row's empty notes does not end it with an empty cell.
             trimmed = len(cells) > self._last_read and (cells[-1] or len(cells) == widest)
+            # A footer reaches no input or label. It could be the rest of an input only if that ends the row before.
+            footer = len(cells) <= min(self._fields, default=0) and max(self._fields, default=0) not in self._inputs
             cure = "Give it a cell for each column, empty if need be. Put a cell with a line break in double quotes."
-            return None if trimmed else f"{count} {cure}"
+            return None if trimmed or footer else f"{count} {cure}"
         if len(cells) > self._width and (any(map(str.strip, cells[self._width :])) or self._ends_midway(cells)):
             return f"{count} Put a cell that has the delimiter in it in double quotes, or give the last column a name."
         return None

@@ -5,6 +5,7 @@ import io
 import re
 import warnings
 import zipfile
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from .faults import Faults, cited
 from .table import HEADER_SEARCH, Retyped, Table, header_index, header_score
 
 _CONTROL_CHARACTER = re.compile(r"_x(00[01][0-9A-Fa-f]|005F)_")
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 _NO_DATE = datetime.datetime(1980, 1, 1)
 _MAX_CHOICES_TEXT = 255
 _MAX_COLUMNS = 1024
@@ -28,7 +30,8 @@ def read_workbook(data: bytes, max_bytes: int, known: Collection[str], faults: F
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             size = sum(entry.file_size for entry in archive.infolist())
-        sheets = _sheets(data, known) if size <= max_bytes else None
+        with warnings.catch_warnings(action="ignore"):  # openpyxl warns of what it would not save again.
+            sheets = _sheets(data, known) if size <= max_bytes else None
     except Exception:  # openpyxl has no error of its own for a damaged file, and raises a dozen others.
         raise faults.refusal(
             "it is not an xlsx workbook, or it is damaged or has a password. Open it and save it again."
@@ -93,7 +96,7 @@ def _sheets(data: bytes, known: Collection[str]) -> list[_Sheet]:
     written = _cells(data, computed=False)
     has_formulas = any(cell.data_type == "f" for rows in written.values() for row in rows.values() for cell in row)
     computed = _cells(data, computed=True) if has_formulas else written
-    sheets = []
+    merged, sheets = _merged_ranges(data), []
     for title, lines in written.items():
         texts = {line: list(map(_text, row, computed[title][line])) for line, row in lines.items()}
         if rows := [(line, cells) for line, cells in texts.items() if any(cells)]:
@@ -101,9 +104,34 @@ def _sheets(data: bytes, known: Collection[str]) -> list[_Sheet]:
             line, names = rows[at]
             # A cell beside the table cannot have shifted the others, as one in a CSV file may have.
             body = [(number, cells[: len(names)]) for number, cells in rows[at + 1 :]]
+            _fill_down(body, [cells for cells in merged[title] if cells[1] > line], len(names))
             more = any(any(cells[len(names) :]) for _, cells in rows)
             sheets.append(_Sheet(title, header_score(names, known)[0], Table(line, names, body, rows[:at], more=more)))
     return sheets
+
+
+def _merged_ranges(data: bytes) -> dict[str, list[tuple[int, int, int, int]]]:
+    """Each sheet's merged cells, as left, top, right and bottom. openpyxl skips them when it streams a sheet."""
+    from openpyxl.reader.excel import ExcelReader  # type: ignore[import-untyped]
+    from openpyxl.utils import range_boundaries  # type: ignore[import-untyped]
+
+    reader = ExcelReader(io.BytesIO(data), read_only=True, keep_links=False)
+    reader.read_manifest()
+    reader.read_workbook()
+    return {
+        sheet.name: [range_boundaries(cells.decode()) for cells in _MERGED.findall(reader.archive.read(part.target))]
+        for sheet, part in reader.parser.find_sheets()
+    }
+
+
+def _fill_down(rows: list[tuple[int, list[str]]], merged: list[tuple[int, int, int, int]], width: int) -> None:
+    """A cell that is merged over several rows, such as the question of three replies, belongs to each."""
+    lines = [line for line, _ in rows]
+    for left, top, _, bottom in merged:
+        under = [cells for _, cells in rows[bisect_left(lines, top) : bisect_right(lines, bottom)]]
+        for cells in under if left <= width and under and lines[bisect_left(lines, top)] == top else ():
+            cells += [""] * (width - len(cells))
+            cells[left - 1] = under[0][left - 1]
 
 
 def _cells(data: bytes, *, computed: bool) -> dict[str, dict[int, Sequence[Any]]]:
@@ -111,14 +139,12 @@ def _cells(data: bytes, *, computed: bool) -> dict[str, dict[int, Sequence[Any]]
     import openpyxl
 
     sheets = {}
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # openpyxl warns of the styles and extensions that it would not save again.
-        book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=computed, keep_links=False)
-        for sheet in book.worksheets:
-            if sheet.sheet_state == "visible":
-                sheet.reset_dimensions()  # Some programs state the wrong size.
-                sheets[sheet.title] = {line: row[:_MAX_COLUMNS] for line, row in enumerate(sheet.rows, 1) if row}
-        book.close()
+    book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=computed, keep_links=False)
+    for sheet in book.worksheets:
+        if sheet.sheet_state == "visible":
+            sheet.reset_dimensions()  # Some programs state the wrong size.
+            sheets[sheet.title] = {line: row[:_MAX_COLUMNS] for line, row in enumerate(sheet.rows, 1) if row}
+    book.close()
     return sheets
 
 

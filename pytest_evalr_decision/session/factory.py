@@ -18,15 +18,13 @@ from ..schema.thresholds import Thresholds
 from .registration import Registration
 
 if TYPE_CHECKING:
-    import os
-
     from opentelemetry.trace import TracerProvider
     from pydantic_ai.models import Model
 
     from ..calibration.threshold_calibration import ThresholdCalibration
     from ..inputs.formatting import Formatter
     from ..judges.judge import Judge
-    from ..labels.dataset import Dataset
+    from ..labels.dataset import Dataset, LabelPaths
     from ..schema.answers import VerdictT
     from ..schema.thresholds import PerField
     from ..schema.verdict import Evaluator
@@ -53,7 +51,7 @@ class DecisionJudge:
         *,
         inputs: type[Any] | None = None,
         model: Model | str | None = None,
-        labels: str | os.PathLike[str] | Dataset[Any, VerdictT] | None = None,
+        labels: LabelPaths | Dataset[Any, VerdictT] | None = None,
         fallback: None = None,
         calibration: ThresholdCalibration | None = None,
         boolean_threshold: PerField | None = None,
@@ -71,7 +69,7 @@ class DecisionJudge:
         *,
         inputs: type[Any] | None = None,
         model: Model | str | None = None,
-        labels: str | os.PathLike[str] | Dataset[Any, VerdictT] | None = None,
+        labels: LabelPaths | Dataset[Any, VerdictT] | None = None,
         fallback: Model | str | Evaluator[Any, VerdictT],
         calibration: ThresholdCalibration | None = None,
         boolean_threshold: PerField | None = None,
@@ -104,7 +102,7 @@ class DecisionJudge:
             verdict_type: The Pydantic model whose fields are the questions.
             inputs: The type of what it reads; also the columns of a labels file.
             model: A decision model or its name; by default `--evalr-model`, else Jev.
-            labels: People's labels: a path relative to the rootdir, or a `Dataset`.
+            labels: People's labels: a path relative to the rootdir, a list with one for each person, or a `Dataset`.
             fallback: A language model, its name, or an evaluator, for what the judge is unsure of.
             calibration: What `--evalr-calibrate` must reach.
             boolean_threshold: The probability at which a field is yes, where none is committed.
@@ -173,6 +171,8 @@ class DecisionJudge:
 def _identity(argument: Any) -> Any:
     if isinstance(argument, _BY_VALUE):
         return argument
+    if isinstance(argument, list | tuple):
+        return tuple(map(_identity, argument))
     if isinstance(argument, CalibrationGoal):
         return repr(argument.settings)
     return repr(argument) if isinstance(argument, Mapping) else (id(argument),)

@@ -15,25 +15,29 @@ from .session import Session
 
 
 def load_labels(session: Session, judge: Judge[Any], labels: Any) -> Labels:
-    """`labels` is a path or a dataset. If it cannot be read, the test fails whatever it does with the error."""
+    """`labels` is paths or a dataset. If it cannot be read, the test fails whatever it does with the error."""
     try:
         dataset = labels if isinstance(labels, Dataset) else _loaded(session, judge, labels)
     except EvalrError as error:
         session.log.fail(error)
         raise
+    for note in dataset.notes:
+        session.log.note(note)
     file = dataset.path or session.caller.file
     stem = _stem(dataset.name, judge.name, file.parent / "thresholds")
     # An output that a test has judged, and a person has then labelled, is found in that test's cassette.
     elsewhere = tuple(sorted({cassette_for(module, "").folder for module in session.test_files}))
-    name = session.relative(file) if dataset.path else dataset.name
+    name = ", ".join(map(session.relative, dataset.paths)) or dataset.name
     return Labels(dataset, name, cassette_for(file, stem, elsewhere), file.parent / "thresholds" / f"{stem}.json")
 
 
-def _loaded(session: Session, judge: Judge[Any], path: Any) -> Dataset[Any, Any]:
-    if not isinstance(path, str | os.PathLike):
-        raise InvalidUse(f"labels= takes a path or a Dataset, not {type(path).__name__}.")
+def _loaded(session: Session, judge: Judge[Any], labels: Any) -> Dataset[Any, Any]:
+    paths = labels if isinstance(labels, list | tuple) else [labels]
+    for path in paths:
+        if not isinstance(path, str | os.PathLike):
+            raise InvalidUse(f"labels= takes a path, a list of paths or a Dataset, not {type(path).__name__}.")
     base = Path() if judge.registration is None else session.settings.root
-    return Dataset.load(base / path, input_type=judge.input_type, verdict_type=judge.verdict_type)
+    return Dataset.load([base / path for path in paths], input_type=judge.input_type, verdict_type=judge.verdict_type)
 
 
 def _stem(dataset: str, judge: str, folder: Path) -> str:

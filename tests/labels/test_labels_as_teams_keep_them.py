@@ -95,6 +95,10 @@ def test_notes_may_be_left_off_a_row_and_an_empty_cell_added(load):
     assert labels(load("reply,polite,notes\nHi,yes\nBye,no,curt\nOh,no,,\n")) == [{"polite": p} for p in (1, 0, 0)]
 
 
+def test_a_footer_is_no_row(load):
+    assert len(load("```csv\nid,reply,polite\na,Hi,yes\n```\nExported in May\n")) == 1
+
+
 def test_text_that_looks_like_rows_is_saved_so_that_it_loads(load, tmp_path):
     dataset = load([{"reply": "a,yes,no\nb,c", "polite": True}])
     dataset.save(tmp_path / "saved.csv")
@@ -286,3 +290,13 @@ def test_a_sheet_of_labels_that_is_not_read_is_told_of(load):
         sheet.append(["Hi", "yes"])
     book.save(file)
     assert "Move the rows of 'May'" in load(file.getvalue(), "l.xlsx").notes[0]
+
+
+def test_a_merged_cell_belongs_to_each_of_its_rows(load):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for row in (["Title"], ["reply", "polite", "resolved"], ["Hi", "yes", "no"], ["Bye", "no"], ["Oh", "no"]):
+        book.active.append(row)
+    book.active.merge_cells("A1:C1")
+    book.active.merge_cells("C3:C4")
+    book.save(file)
+    assert [each.get("resolved") for each in labels(load(file.getvalue(), "l.xlsx"))] == [False, False, None]
