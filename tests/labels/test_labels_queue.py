@@ -152,29 +152,27 @@ def test_the_file_depends_neither_on_the_order_of_records_nor_on_the_guess(tmp_p
     assert len(contents) == 1
 
 
-def test_the_least_sure_come_first_with_a_random_share_that_ignores_the_answers(tmp_path):
-    samples = []
+def test_the_order_owes_nothing_to_the_answers_so_the_top_is_a_fair_sample(tmp_path):
+    queues = []
     for seed in (1, 2):
         rng = random.Random(seed)
         confidence = {f"text {at}": rng.uniform(0.5, 1) for at in range(300)}
         write_queue(tmp_path / "queue.csv", [judge(), *(judgement(turn(t), c) for t, c in confidence.items())])
-        rows = rows_of(tmp_path / "queue.csv")
-        unsure = [confidence[row["request"]] for row in rows if row["picked"] == "unsure"]
-        assert unsure == sorted(unsure)
-        samples.append([(at, row["request"]) for at, row in enumerate(rows) if row["picked"] == "random"])
-    assert samples[0] == samples[1]
-    assert 80 <= len(samples[0]) <= 120
-    assert 8 <= sum(at < 30 for at, _ in samples[0]) <= 12
+        queues.append(rows_of(tmp_path / "queue.csv"))
+    assert queues[0] == queues[1]
+    assert [row["picked"] for row in queues[0]] == ["random"] * 300
+    assert 35 <= sum(int(row["request"].split()[1]) < 150 for row in queues[0][:100]) <= 65
 
 
-def test_rows_pasted_into_other_labels_keep_their_text_and_stay_out_of_the_held_out_set(tmp_path):
+def test_rows_pasted_into_other_labels_keep_their_text_and_how_they_were_picked(tmp_path):
     write_queue(tmp_path / "queue.csv", [judge(), *(judgement(turn(f"={at}")) for at in range(20))])
     queued = rows_of(tmp_path / "queue.csv")
+    queued[0]["id"] = queued[0]["id"].replace("random", "unsure")  # As an earlier release picked it.
     own = {"id": "own", "request": "'=1", "reply": "Hello", "polite": "yes"}
     write_rows(tmp_path / "labels.csv", [own, *({name: row[name] or "no" for name in own} for row in queued)])
     dataset = load(tmp_path / "labels.csv")
     assert {example.input.request for example in dataset} == {"'=1", *(f"={at}" for at in range(20))}
-    assert [e.id for e in dataset.split(1)[0]] == [row["id"] for row in queued if row["picked"] == "unsure"]
+    assert [e.id for e in dataset.split(1)[0]] == [queued[0]["id"]]
 
 
 def test_text_that_a_spreadsheet_altered_is_reported_and_can_be_accepted(tmp_path):

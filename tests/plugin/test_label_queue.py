@@ -30,11 +30,7 @@ def test_queue_fill_in_and_calibrate_with_no_request(project, inputs, output):
     project.record("--evalr-label-queue=queue.csv").assert_outcomes(passed=1)
     with (project.path / "queue.csv").open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
-    assert (len(rows), {row["polite"] for row in rows}, {row["picked"] for row in rows}) == (
-        250,
-        {""},
-        {"random", "unsure"},
-    )
+    assert (len(rows), {row["polite"] for row in rows}) == (250, {""})
     for row in rows:
         row["polite"] = "yes" if float(re.search(r"polite=([\d.]+)", str(row))[1]) >= 0.5 else "no"
     project.labels(rows, "queue.csv")
