@@ -20,7 +20,7 @@ async def test_async(judge):
     assert_verdict(judge(Turn(request="Hi", reply="Hello again")), polite=True)
 
 def test_judge_agrees_with_people(judge):
-    assert assert_agreement(judge, at_least=0.88).agreement.n < 150
+    assert assert_agreement(judge).agreement.n == 300
 """
 
 
@@ -45,7 +45,9 @@ def test_the_loop(project):
         "cassettes/labels.quality-decision.yaml",
         "thresholds/labels.quality-decision.json",
     }
-    calibrated.stdout.fnmatch_lines(["*held-out*"])
+    calibrated.stdout.fnmatch_lines(
+        ["*calibrated on 300 rows*", "*cross-fitted*", "*polite: lets through * labelled no*"]
+    )
     calibrated.stdout.fnmatch_lines(['*model="typesafe:jev-1.13.0"*'])
 
     for options in ([], ["--calibrate"]):

@@ -31,5 +31,4 @@ async def test_bot_does_not_claim_to_fix_what_it_cannot(judge):
 
 
 def test_judge_agrees_with_the_labels(judge):
-    # flan-t5-large misses sarcasm, and falls just short of 0.9 on `polite`. Ask more of a stronger model.
-    assert_agreement(judge, at_least={"polite": 0.85, "resolved": 0.9})
+    assert_agreement(judge)

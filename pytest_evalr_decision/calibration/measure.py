@@ -112,7 +112,7 @@ async def measure(
         raise InvalidUse(f"max_concurrency must be at least 1, not {max_concurrency!r}.")
     judge = as_judge(evaluator)
     rows = await judge_rows(judge, dataset, blocking=False, limit=max_concurrency)
-    return measurement_of(judge, dataset, rows, labelled_fields(judge, dataset))
+    return measurement_of(judge, dataset, rows, agreement_of(labelled_fields(judge, dataset), rows))
 
 
 def labelled_fields(judge: Judge[Any], dataset: Dataset[Any, Any]) -> list[VerdictField]:
@@ -141,10 +141,9 @@ def cells_of(field: VerdictField, rows: Iterable[Row], default_bar: float | None
     return cells
 
 
-def metrics_of(field: VerdictField, rows: Sequence[Row], default_bar: float | None = None) -> FieldMetrics:
+def metrics_of(field: VerdictField, rows: Sequence[Row], cells: Sequence[Cell]) -> FieldMetrics:
     from ..stats.metrics import field_metrics
 
-    cells = cells_of(field, rows, default_bar)
     _, labels, answers, confidences, _, sure = zip(*cells, strict=True) if cells else ((),) * 6
     return field_metrics(
         field.name,
@@ -159,17 +158,16 @@ def metrics_of(field: VerdictField, rows: Sequence[Row], default_bar: float | No
 
 
 def agreement_of(fields: Iterable[VerdictField], rows: Sequence[Row], default_bar: float | None = None) -> Agreement:
-    metrics = {field.name: metrics_of(field, rows, default_bar) for field in fields}
-    score = _mean([each.agreement for each in metrics.values()])
-    return Agreement(len(rows), score, _mean([each.coverage for each in metrics.values()]), metrics)
+    return overall([metrics_of(field, rows, cells_of(field, rows, default_bar)) for field in fields], len(rows))
+
+
+def overall(fields: Sequence[FieldMetrics], rows: int) -> Agreement:
+    score, coverage = _mean([each.agreement for each in fields]), _mean([each.coverage for each in fields])
+    return Agreement(rows, score, coverage, {each.field: each for each in fields})
 
 
 def measurement_of(
-    judge: Judge[Any, VerdictT],
-    dataset: Dataset[Any, VerdictT],
-    rows: Sequence[Row],
-    fields: Iterable[VerdictField],
-    default_bar: float | None = None,
+    judge: Judge[Any, VerdictT], dataset: Dataset[Any, VerdictT], rows: Sequence[Row], agreement: Agreement
 ) -> Measurement[VerdictT]:
     handed_off = sum(row.error is None if row.verdict is None else row.verdict.hand_off is not None for row in rows)
     return Measurement(
@@ -178,7 +176,7 @@ def measurement_of(
         dataset=dataset.name,
         verdicts={row.example.id: row.verdict for row in rows if row.verdict is not None},
         errors={row.example.id: f"{type(row.error).__name__}: {cause_of(row.error)}" for row in rows if row.error},
-        agreement=agreement_of(fields, rows, default_bar),
+        agreement=agreement,
         hand_off_rate=handed_off / len(rows) if rows else 0.0,
         _measured=dataset,
     )

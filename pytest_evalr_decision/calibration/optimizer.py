@@ -1,9 +1,10 @@
-"""Calibrating a decision evaluator: judge the labelled rows once, fit each field, and measure on the rest."""
+"""Calibrating a decision evaluator: judge the labelled rows once, fit each field, and measure the fit."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any, Generic, NamedTuple
+
+import numpy as np
 
 from ..common.errors import CalibrationError, EvalrError, InvalidUse
 from ..common.text import counted, listed
@@ -12,11 +13,14 @@ from ..judges.judge import AnswerSource
 from ..labels.dataset import Dataset
 from ..schema.answers import VerdictT
 from ..schema.fields import VerdictField
-from ..schema.thresholds import DEFAULT_BOOLEAN_THRESHOLD, takes_bar
+from ..schema.thresholds import takes_bar
 from ..schema.training import DatasetRef, Training
-from ..stats.fit import Fit, Rule, Shortfall, fit_bar, fit_options, fit_yes_no
+from ..stats.fit import Answers, Fit, Rule, cross_fit, fit
+from ..stats.shortfall import shortfall
+from .cross_fitting import cross_fitted, folds_of
 from .goal import DEFAULT_GRID, CalibrationGoal
-from .measure import agreement_of, cells_of, labelled_fields
+from .measure import Agreement, Cell, agreement_of, cells_of, labelled_fields, metrics_of, overall
+from .refusal import refusal
 from .rows import Row, failures, judge_rows
 
 
@@ -24,10 +28,13 @@ class Calibrated(NamedTuple, Generic[VerdictT]):
     evaluator: DecisionEvaluator[Any, VerdictT]
     model: str | None
     """The model that answered."""
+    figures: Agreement
+    """Under the new thresholds: on the validation rows or, where there are none, cross-fitted."""
+    fitted_rows: int
 
 
 async def calibrate(
-    settings: CalibrationGoal,
+    goal: CalibrationGoal,
     evaluator: DecisionEvaluator[Any, VerdictT],
     train: Dataset[Any, VerdictT],
     validate: Dataset[Any, VerdictT],
@@ -39,37 +46,41 @@ async def calibrate(
     if not hasattr(evaluator, "calibrated"):
         raise InvalidUse(f"Only a DecisionEvaluator has thresholds, not {evaluator!r}. Give a Fallback's `primary`.")
     train, validate = train.labelled(), validate.labelled()
-    fields = labelled_fields(evaluator, train)
-    if not (fields and validate):
-        raise InvalidUse(f"Calibrating {evaluator.name} needs labelled examples both to fit on and to validate on.")
+    fair = train.fair_sample()
+    if not (fields := labelled_fields(evaluator, fair)):
+        raise InvalidUse(
+            f"Calibrating {evaluator.name} needs labelled examples to fit on, not picked for being unsure."
+        )
     if shared := sorted(example.id for example in validate if example.id in train):
         raise InvalidUse(f"The training and validation sets overlap: {listed(shared)}. Use dataset.split().")
 
-    fitting = await judge_rows(evaluator, train, blocking=blocking, source=source, limit=limit)
+    fitting = await judge_rows(evaluator, fair, blocking=blocking, source=source, limit=limit)
     before = await judge_rows(evaluator, validate, blocking=blocking, source=source, limit=limit)
     model = _answering_model(evaluator, [*fitting, *before])
 
-    rule = Rule(
-        settings.target_agreement,
-        settings.assurance,
-        settings.min_coverage,
-        settings.grid,
-        settings.grid == DEFAULT_GRID,
-    )
-    results = {field.name: _fit(evaluator, field, fitting, rule) for field in fields if takes_bar(field)}
-    if shortfalls := {name: result for name, result in results.items() if isinstance(result, Shortfall)}:
-        raise CalibrationError(
-            _refusal(evaluator.name, settings, shortfalls, len(train) / (len(train) + len(validate)))
-        )
-    fits = {name: result for name, result in results.items() if isinstance(result, Fit)}
+    rule = rule_of(goal)
+    cells = {field.name: cells_of(field, fitting) for field in fields}
+    answers = {field.name: _answers(evaluator, field, cells[field.name]) for field in fields if takes_bar(field)}
+    fits = {name: found for name, given in answers.items() if (found := fit(given, rule))}
+    if shortfalls := {name: shortfall(given, rule) for name, given in answers.items() if name not in fits}:
+        raise CalibrationError(refusal(evaluator.name, goal, shortfalls, len(fair) / (len(fair) + len(validate))))
     old_bars = evaluator.thresholds.bars
-    yes_at = evaluator.thresholds.yes | {name: fit.yes_threshold for name, fit in fits.items() if fit.yes_threshold}
+    yes_at = evaluator.thresholds.yes | {name: each.yes_threshold for name, each in fits.items() if each.yes_threshold}
     # A judge that had a bar and needs none gets 0, or the default would come back in its place.
-    bars = old_bars | {name: fit.bar or 0.0 for name, fit in fits.items() if fit.bar or name in old_bars}
+    bars = old_bars | {name: each.bar or 0.0 for name, each in fits.items() if each.bar or name in old_bars}
     fitted = evaluator.with_thresholds(yes_at, bars)
 
-    after = [row.reread_by(fitted) for row in before]
-    was, now = agreement_of(fields, before), agreement_of(fields, after)
+    by_fold: dict[str, list[Fit]] = {}
+    if validate:
+        was, now = agreement_of(fields, before), agreement_of(fields, [row.reread_by(fitted) for row in before])
+    else:
+        was = overall([metrics_of(field, fitting, cells[field.name]) for field in fields], len(fitting))
+        folds = folds_of(fair)
+        for field in filter(takes_bar, fields):
+            name = field.name
+            by_fold[name] = cross_fit(answers[name], [folds[cell.row.example.id] for cell in cells[name]], rule)
+            cells[name] = cross_fitted(field, cells[name], folds, by_fold[name])
+        now = overall([metrics_of(field, fitting, cells[field.name]) for field in fields], len(fitting))
     by_field = {
         name: {
             "boolean_threshold": yes_at.get(name),
@@ -79,6 +90,7 @@ async def calibrate(
             "coverage_before": was.fields[name].coverage,
             "coverage_after": now.fields[name].coverage,
         }
+        | ({"folds": [list(each) for each in by_fold[name]]} if name in by_fold else {})
         for name in now.fields
     }
     summary: dict[str, Any] = {
@@ -90,7 +102,7 @@ async def calibrate(
     }
     training = Training(
         optimizer="thresholds",
-        settings=settings.settings,
+        settings=goal.settings,
         base_version=evaluator.version,
         train=DatasetRef(name=train.name, version=train.version, size=len(train)),
         validation=DatasetRef(name=validate.name, version=validate.version, size=len(validate)),
@@ -98,7 +110,12 @@ async def calibrate(
         score_after=now.score,
         results=summary,
     )
-    return Calibrated(fitted.replace(training=training, fitted_inputs=frozenset(train.by_input)), model)
+    return Calibrated(fitted.replace(training=training, fitted_inputs=frozenset(train.by_input)), model, now, len(fair))
+
+
+def rule_of(goal: CalibrationGoal) -> Rule:
+    refine = goal.grid == DEFAULT_GRID
+    return Rule(goal.target_agreement, goal.assurance, goal.min_coverage, goal.max_missed, goal.grid, refine)
 
 
 def _answering_model(evaluator: DecisionEvaluator[Any], rows: Sequence[Row]) -> str | None:
@@ -118,46 +135,14 @@ def _answering_model(evaluator: DecisionEvaluator[Any], rows: Sequence[Row]) -> 
     return next(iter(models), None)
 
 
-def _fit(evaluator: DecisionEvaluator[Any], field: VerdictField, rows: Sequence[Row], rule: Rule) -> Fit | Shortfall:
-    name, cells = field.name, cells_of(field, rows)
-    bar, yes_at = evaluator.thresholds.bars.get(name), evaluator.thresholds.yes.get(name, DEFAULT_BOOLEAN_THRESHOLD)
-    given = [cell.row.verdict.probabilities[name] for cell in cells if cell.row.verdict is not None]
+def _answers(evaluator: DecisionEvaluator[Any], field: VerdictField, cells: Sequence[Cell]) -> Answers:
+    own = Fit(evaluator.thresholds.yes.get(field.name), evaluator.thresholds.bars.get(field.name))
+    given = [cell.row.verdict.probabilities[field.name] for cell in cells if cell.row.verdict is not None]
     if field.kind == "yes_no":
         labels = [cell.label for cell in cells]
-        return fit_yes_no([each[True] for each in given], labels, rule, yes_threshold=yes_at, bar=bar)
+        return Answers("yes_no", np.array([each[True] for each in given], float), np.array(labels, bool), own)
     if field.kind == "options":
         chosen = [[option in cell.label for option in field.options] for cell in cells]
-        return fit_options([list(each.values()) for each in given], chosen, rule, yes_threshold=yes_at, bar=bar)
+        return Answers("options", np.array([list(each.values()) for each in given], float), np.array(chosen, bool), own)
     correct = [cell.answer == cell.label for cell in cells]
-    return fit_bar([cell.confidence or 0.0 for cell in cells], correct, rule, bar=bar)
-
-
-def _refusal(judge: str, settings: CalibrationGoal, shortfalls: dict[str, Shortfall], fitted_share: float) -> str:
-    assured = "" if settings.assurance is None else f", with assurance {settings.assurance:g}"
-    lines = [
-        f"No thresholds make {judge} agree with the labels on {settings.target_agreement:g} of the rows that it is "
-        f"sure of, at a coverage of {settings.min_coverage:g} or more{assured}. Nothing was written."
-    ]
-    for name, short in shortfalls.items():
-        lines.append(
-            f"  {name}: the best on {counted(short.rows, 'fitting row')} is agreement {short.agreement:.3f} at "
-            f"coverage {short.coverage:.2f}."
-        )
-        reachable = [
-            f"{setting}={value:g}"
-            for setting, value in (
-                ("target_agreement", short.reachable_target),
-                ("min_coverage", short.reachable_coverage),
-            )
-            if value
-        ]
-        if reachable:
-            lines.append(f"    Reachable now: ThresholdCalibration({') or ('.join(reachable)}).")
-        if not short.beats_commonest:
-            lines.append("    It does no better than always giving the commonest label. Label more of the rarer ones.")
-        if short.rows_needed is not None:
-            more = max(math.ceil((short.rows_needed - short.rows) / fitted_share), 1)
-            lines.append(f"    More labels would help: about {more:,} more, if they are like these.")
-        elif short.beats_commonest:
-            lines.append("    More labels would not help. Check the labels, reword the question or try another model.")
-    return "\n".join([*lines, "Then run `pytest --evalr-record --evalr-calibrate`."])
+    return Answers("choice", np.array([cell.confidence or 0.0 for cell in cells]), np.array(correct, bool), own)

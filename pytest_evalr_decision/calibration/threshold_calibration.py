@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from ..common.errors import InvalidUse
 from .goal import CalibrationGoal
 
 if TYPE_CHECKING:
@@ -33,4 +34,6 @@ class ThresholdCalibration(CalibrationGoal):
         """
         from .optimizer import calibrate
 
+        if not validate.labelled():
+            raise InvalidUse(f"Calibrating {evaluator.name} needs labelled examples to validate on.")
         return (await calibrate(self, evaluator, train, validate, blocking=False, limit=self.max_concurrency)).evaluator

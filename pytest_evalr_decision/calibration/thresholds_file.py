@@ -15,10 +15,11 @@ from ..inputs.formatting import InputFormatter
 from ..judges.backends import pinned
 from ..judges.decision import DecisionEvaluator
 from ..labels.dataset import Dataset
+from ..schema.thresholds import FOLDS
 from ..schema.training import Training
-from .goal import DEFAULT_GRID
+from .goal import DEFAULT_GRID, DEFAULT_MAX_MISSED, CalibrationGoal
 
-FORMAT = 1
+FORMAT = 2
 MAX_BYTES = 10 * 1024**2
 
 _SAMPLES = 4
@@ -34,6 +35,14 @@ class Committed:
     bars: dict[str, float]
     holdout: float
     fitted_on: dict[str, Any]
+
+    def has_settings(self, goal: CalibrationGoal) -> bool:
+        """Whether it was fitted to this goal. Format 1 knew no `max_missed`, and its default holdout was 0.3."""
+        fitted = self.training.settings
+        if "max_missed" in fitted:
+            return fitted == goal.settings
+        asked = goal.settings | {"holdout": goal.holdout or 0.3}
+        return any(fitted | {"max_missed": cap} == asked for cap in (None, DEFAULT_MAX_MISSED))
 
     def staleness(self, judge: DecisionEvaluator[Any], dataset: Dataset[Any, Any]) -> str | None:
         """What has changed about the judge since the fit, as far as can be told without an answer."""
@@ -63,6 +72,7 @@ def dumps(judge: DecisionEvaluator[Any], answered: str | None, dataset: Dataset[
     }
     sections = {
         "fields": fields,
+        "folds": {name: fit["folds"] for name, fit in training["results"]["fields"].items() if "folds" in fit},
         "settings": {name: value for name, value in training["settings"].items() if value != list(DEFAULT_GRID)},
         "fitted_on": {
             "model": pinned(judge.questionnaire.identity, answered),
@@ -79,6 +89,7 @@ def dumps(judge: DecisionEvaluator[Any], answered: str | None, dataset: Dataset[
     blocks = [
         f'  "{title}": {{\n' + ",\n".join(f"    {_json(k)}: {_json(v)}" for k, v in section.items()) + "\n  }"
         for title, section in sections.items()
+        if section
     ]
     return ",\n".join([f'{{\n  "format": {FORMAT}', f'  "judge": {_json(judge.name)}', *blocks]) + "\n}\n"
 
@@ -93,7 +104,7 @@ def load(path: Path) -> Committed | None:
     try:
         with path.open("rb") as file:
             data = json.loads(file.read(MAX_BYTES))
-        if data["format"] != FORMAT:
+        if data["format"] not in (1, FORMAT):
             raise BrokenFile(f"{name} has format {data['format']}, newer than {FORMAT}. Upgrade pytest-evalr-decision.")
         return _committed(data)
     except FileNotFoundError:
@@ -119,11 +130,19 @@ def _committed(data: dict[str, Any]) -> Committed:
     fields, fitted_on = data["fields"], data["fitted_on"]
     yes_at = {name: fit["boolean_threshold"] for name, fit in fields.items() if "boolean_threshold" in fit}
     bars = {name: fit["min_confidence"] for name, fit in fields.items() if "min_confidence" in fit}
-    holdout = data["settings"]["holdout"]
+    holdout, folds = CalibrationGoal(**data["settings"]).holdout, data.get("folds", {})
+    folds = {name: each for name, each in folds.items() if name in fields}
+    pairs = [pair for each in folds.values() for pair in each]
     facts = [fitted_on[name] for name in ("model", "asked_as", "questions", "rendering", "samples")]
     if not (
-        all(0 < number < 1 for number in [holdout, *yes_at.values()])
-        and all(0 <= bar <= 1 for bar in bars.values())
+        all(0 < number < 1 for number in [*yes_at.values(), *(yes for yes, _ in pairs if yes is not None)])
+        and all(0 <= bar <= 1 for bar in [*bars.values(), *(bar or 0 for _, bar in pairs)])
+        and all(
+            len(each) == FOLDS and (yes is not None) == (name in yes_at)
+            for name, each in folds.items()
+            for yes, _ in each
+        )
+        and (holdout or bars.keys() <= folds.keys())
         and all(isinstance(fact, str) for fact in facts)
         and re.fullmatch(r"(\w+:\w+ ?)*", fitted_on["samples"])
     ):
@@ -131,6 +150,7 @@ def _committed(data: dict[str, Any]) -> Committed:
     by_field = {
         name: {"boolean_threshold": yes_at.get(name), "min_confidence": bars.get(name)}
         | {f"{f}_{when}": value for f in _FIGURES for when, value in zip(("before", "after"), fit[f], strict=True)}
+        | ({"folds": folds[name]} if name in folds else {})
         for name, fit in fields.items()
     }
 

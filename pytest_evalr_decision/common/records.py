@@ -106,10 +106,12 @@ class Condition(TypedDict):
 
     field: str | None
     name: str
-    """`agreement`, `coverage`, `commonest label` (which must be beaten), `kappa`, `pass rate` or `judged`."""
+    """A figure that must reach `required`, but `commonest label` must beat it, and `missed ...` must not pass it."""
     required: float
     actual: float | None
     passed: bool
+    by_fit: NotRequired[bool]
+    """The fit has shown it, although `actual`, the cross-fitted figure, falls short."""
 
 
 class FieldResult(TypedDict):
@@ -117,7 +119,7 @@ class FieldResult(TypedDict):
 
     name: str
     metrics: dict[str, Any]
-    """`FieldMetrics` by name, with `interval` as a list and `confusion` as `[label, answer, count]` lists."""
+    """`FieldMetrics` by name, with lists for `interval`, `confusion` (label, answer, count) and `missed`."""
     target: float
     bar: float | None
     rows: NotRequired[list[list[Any]]]
@@ -150,6 +152,8 @@ class GateRecord(TypedDict):
     """The last is `--evalr-min-agreement`: it belongs to the run, not to a test."""
     rows: int
     held_out: bool
+    scored: NotRequired[Literal["cross-fitted", "as fitted"]]
+    """When the thresholds were fitted on these rows."""
     passed: bool
     conditions: list[Condition]
     fields: list[FieldResult]
@@ -169,10 +173,12 @@ class FittedField(TypedDict):
     agreement_after: float | None
     coverage_before: float | None
     coverage_after: float | None
+    missed: NotRequired[list[list[int]]]
+    """After the fit, for each label of a yes-or-no field: `[label, rows surely judged the other way, rows]`."""
 
 
 class CalibrationRecord(TypedDict):
-    """A fit, with its figures on the held-out rows."""
+    """A fit, with its figures on the held-out rows or, where there are none, cross-fitted."""
 
     kind: Literal["calibration"]
     test: NotRequired[str]

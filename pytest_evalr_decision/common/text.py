@@ -4,7 +4,7 @@ import difflib
 import hashlib
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 # Control characters other than tab and newline, bidirectional overrides, and lone surrogates.
 _UNPRINTABLE = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
@@ -72,3 +72,13 @@ def suggestion(word: object, choices: Iterable[object]) -> str:
     """A sentence that proposes the nearest choice, or nothing."""
     match = nearest(str(word), map(str, choices))
     return f" Did you mean {match!r}?" if match else ""
+
+
+def misses(counts: Iterable[Sequence[int]]) -> str:
+    """What a yes-or-no field surely gets wrong, from each label with its rows missed and its rows in all."""
+    return " and ".join(
+        f"rejects {missed:,} of {counted(rows, 'output')} labelled yes"
+        if label
+        else f"lets through {missed:,} of {counted(rows, 'output')} labelled no"
+        for label, missed, rows in counts
+    )

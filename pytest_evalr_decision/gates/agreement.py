@@ -1,23 +1,31 @@
 """The gate on the judge itself: whether it agrees with people's labels."""
 
-import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ..calibration.measure import Cell, Measurement, agreement_of, cells_of, labelled_fields, measurement_of
+from ..calibration.measure import (
+    Cell,
+    Measurement,
+    agreement_of,
+    cells_of,
+    labelled_fields,
+    measurement_of,
+    metrics_of,
+    overall,
+)
 from ..calibration.rows import Row, judge_rows
 from ..common.errors import InvalidUse
-from ..common.records import FieldCheck, FieldResult, Part
+from ..common.records import Condition, FieldCheck
 from ..common.text import counted
 from ..judges.judge import AnswerSource, Judge, run_blocking
 from ..labels.dataset import Dataset
-from ..schema.fields import VerdictField, record_value, shown
+from ..schema.fields import VerdictField
 from ..schema.thresholds import DEFAULT_MIN_CONFIDENCE, PerField, by_field, share
-from ..stats.metrics import FieldMetrics
-from .agreement_text import field_report, parts_report
+from ..stats.requirements import Demand, Measured, requirements
+from .agreement_records import checks_of, field_result, parts_of
+from .agreement_sample import Sample, sample_of
+from .agreement_text import field_report, next_step, parts_report
 from .gate import Gate
-
-NEXT_STEP = "Fix any wrong labels or the questions, then run `pytest --evalr-record --evalr-calibrate`."
 
 
 class Requirements(NamedTuple):
@@ -26,6 +34,7 @@ class Requirements(NamedTuple):
     target: float
     at_least: PerField | None
     min_coverage: float
+    max_missed: float | None
     min_kappa: float | None = None
 
 
@@ -34,113 +43,111 @@ class AgreementResult(NamedTuple):
     """What to say first, should the gate fail."""
     measurement: Measurement[Any]
     rows: list[Row]
-    checks: dict[str, list[FieldCheck]] | None
+    sealed: set[str]
+    """The ids of those whose disagreements must not be shown."""
+    checks: dict[str, list[FieldCheck]] | None = None
     """Each row's fields against their labels, by id. `None` unless all were judged and the details were asked for."""
+    listed: Sequence[tuple[Row, list[FieldCheck]]] = ()
+    """The checks that a report may show."""
 
 
 def measure_agreement(
-    gate: Gate, dataset: Dataset[Any, Any], required: Requirements, source: AnswerSource | None, *, detailed: bool
+    gate: Gate,
+    dataset: Dataset[Any, Any],
+    required: Requirements,
+    source: AnswerSource | None,
+    sealed_inputs: frozenset[str],
+    *,
+    detailed: bool,
 ) -> AgreementResult:
     """Judge the rows that fairly measure the gate's judge, and fill in the gate."""
-    judge, held_out = gate.judge, gate.judge.first.training is not None
-    share("min_coverage", required.min_coverage)
-    if required.min_kappa is not None and not -1 <= required.min_kappa <= 1:
-        raise InvalidUse(f"min_kappa must be from -1 to 1, not {required.min_kappa!r}.")
+    judge = gate.judge
     if not (fields := labelled_fields(judge, dataset)):
         raise InvalidUse(
             f"No row of {dataset.name} labels a field that {judge.name} is asked, so nothing can be gated."
         )
-    names = [field.name for field in fields]
-    targets = dict.fromkeys(names, required.target) | by_field("at_least", required.at_least, names)
-
-    dataset = _fair_rows(judge, dataset)
-    rows = run_blocking(judge_rows(judge, dataset, blocking=True, source=source))
-    measurement = measurement_of(judge, dataset, rows, fields, DEFAULT_MIN_CONFIDENCE)
-    gate.record.update({"rows": len(rows), "held_out": held_out})
-    what = f"{counted(len(rows), 'held-out row' if held_out else 'row')} of {dataset.name}"
-    if not gate.require_judged("row", [(row.example.place, row.error) for row in rows if row.error]):
-        return AgreementResult(f"{judge.name} could not be measured on {what}.", measurement, rows, None)
-
+    demands = _demands(fields, required)
+    sample = sample_of(judge, dataset)
+    sealed = {example.id for key in sealed_inputs for example in dataset.by_input.get(key, ())}
+    rows = run_blocking(judge_rows(judge, sample.measured, blocking=True, source=source))
     cells = {field.name: cells_of(field, rows, DEFAULT_MIN_CONFIDENCE) for field in fields}
+    measured = {field.name: _measured(judge, sample, field, rows, cells[field.name]) for field in fields}
+    agreement = overall([each.figures for each in measured.values()], len(rows))
+    measurement = measurement_of(judge, sample.measured, rows, agreement)
+    gate.record.update({"rows": len(rows), "held_out": sample.fitting is not None})
+    if sample.folds:
+        gate.record["scored"] = "cross-fitted" if judge.fallback_name is None else "as fitted"
+    what = f"{counted(len(rows), 'held-out row' if gate.record['held_out'] else 'row')} of {dataset.name}"
+    if not gate.require_judged("row", [(row.example.place, row.error) for row in rows if row.error]):
+        return AgreementResult(f"{judge.name} could not be measured on {what}.", measurement, rows, sealed)
+
+    conditions, fitting = _conditions(measured, demands), []
+    if sample.fitting and (sealed or sample.format_1) and not all(each["passed"] for each in conditions):
+        # Only the first judge's answers to the fitting rows are sure to be recorded.
+        fitting = run_blocking(judge_rows(judge.first, sample.fitting, blocking=True, source=source))
+    if sample.format_1 and fitting:
+        pooled = agreement_of(fields, fitting, DEFAULT_MIN_CONFIDENCE).fields
+        measured = {name: each._replace(fitting=pooled[name]) for name, each in measured.items()}
+        conditions = _conditions(measured, demands)
+    gate.record["conditions"] += conditions
+    gate.record["passed"] &= all(each["passed"] for each in conditions)
+
+    open_rows = [row for row in (*rows, *fitting) if row.example.id not in sealed] if sealed else rows
+    open_cells = (
+        {field.name: cells_of(field, open_rows, DEFAULT_MIN_CONFIDENCE) for field in fields} if sealed else cells
+    )
     for field in fields:
-        name, metrics = field.name, measurement.fields[field.name]
-        conditions = [
-            gate.require("agreement", targets[name], metrics.agreement, name),
-            gate.require("coverage", required.min_coverage, metrics.coverage, name),
-            gate.require("commonest label", metrics.commonest_agreement or 0.0, metrics.agreement, name, strictly=True),
-        ]
-        if required.min_kappa is not None and field.kind != "number":
-            conditions.append(gate.require("kappa", required.min_kappa, metrics.kappa, name))
-        gate.record["fields"].append(_result(field, metrics, targets[name], cells[name], detailed=detailed))
-        gate.lines += field_report(field, metrics, conditions, cells[name])
-    if judge.fallback_name is not None:
-        gate.record.update({"parts": _parts(fields, rows), "hand_off_rate": measurement.hand_off_rate})
-        gate.lines += [] if gate.record["passed"] else parts_report(gate.record)
-    gate.lines += [] if gate.record["passed"] else [NEXT_STEP]
-    checks = _checks(fields, cells, targets) if detailed else None
-    return AgreementResult(f"{judge.name} fails the agreement gate on {what}.", measurement, rows, checks)
-
-
-def _fair_rows(judge: Judge[Any], dataset: Dataset[Any, Any]) -> Dataset[Any, Any]:
-    # Holding out everything leaves aside just the rows that the label queue picked as unsure.
-    fair = dataset.split(1)[1].filter(lambda example: example.input_key not in judge.first.fitted_inputs).labelled()
-    if not fair:
-        raise InvalidUse(
-            f"No row of {dataset.name} can measure {judge.name}: each was fitted on, or was picked for being unsure. "
-            "Label more outputs."
+        name, plotted = field.name, detailed and not sealed
+        figures, own = measured[name].figures, [each for each in conditions if each["field"] == name]
+        gate.record["fields"].append(
+            field_result(field, figures, demands[name].at_least, cells[name], detailed=plotted)
         )
-    return fair
+        gate.lines += field_report(field, measured[name], demands[name], own, open_cells[name], sealed=bool(sealed))
+    if judge.fallback_name is not None:
+        gate.record.update({"parts": parts_of(fields, rows), "hand_off_rate": measurement.hand_off_rate})
+        gate.lines += [] if gate.record["passed"] else parts_report(gate.record)
+    gate.lines += next_step(conditions)
+
+    headline = f"{judge.name} fails the agreement gate on {what}."
+    if not detailed:
+        return AgreementResult(headline, measurement, rows, sealed)
+    checks = checks_of(fields, cells, demands)
+    shown_checks = checks_of(fields, open_cells, demands) if sealed else checks
+    listed = [(row, shown_checks[row.example.id]) for row in open_rows if row.example.id in shown_checks]
+    return AgreementResult(headline, measurement, rows, sealed, checks, listed)
 
 
-def _result(
-    field: VerdictField, metrics: FieldMetrics, target: float, cells: Sequence[Cell], *, detailed: bool
-) -> FieldResult:
-    figures = {each.name: record_value(getattr(metrics, each.name)) for each in dataclasses.fields(metrics)}
-    figures["confusion"] = [[*map(record_value, pair), count] for pair, count in metrics.confusion.items()]
-    bar = next((cell.bar for cell in cells if cell.bar is not None), None)
-    result: FieldResult = {"name": field.name, "metrics": figures, "target": target, "bar": bar}
-    if detailed:
-        result["rows"] = [[record_value(c.label), record_value(c.answer), c.confidence, _yes(field, c)] for c in cells]
-    return result
+def _demands(fields: Sequence[VerdictField], required: Requirements) -> dict[str, Demand]:
+    target, at_least, min_coverage, max_missed, min_kappa = required
+    share("min_coverage", min_coverage)
+    if max_missed is not None:
+        share("max_missed", max_missed, exclusive=True)
+    if min_kappa is not None and not -1 <= min_kappa <= 1:
+        raise InvalidUse(f"min_kappa must be from -1 to 1, not {min_kappa!r}.")
+    targets = by_field("at_least", at_least, [field.name for field in fields])
+    return {
+        field.name: Demand(
+            targets.get(field.name, target), min_coverage, max_missed, None if field.kind == "number" else min_kappa
+        )
+        for field in fields
+    }
 
 
-def _yes(field: VerdictField, cell: Cell) -> float | None:
-    given = cell.row.verdict.probabilities if cell.row.verdict is not None and field.kind == "yes_no" else {}
-    return given.get(field.name, {}).get(True)
+def _measured(
+    judge: Judge[Any], sample: Sample, field: VerdictField, rows: Sequence[Row], cells: list[Cell]
+) -> Measured:
+    in_use, rule = metrics_of(field, rows, cells), sample.rule_for(field)
+    if not (rule and sample.folds):
+        return Measured(in_use, rule)
+    if judge.fallback_name is not None:
+        # Other thresholds would hand off other rows, whose answers nobody has recorded.
+        return Measured(in_use, rule, in_use)
+    return Measured(metrics_of(field, rows, sample.cross_fitted(field, cells)), rule, in_use)
 
 
-def _parts(fields: list[VerdictField], rows: Sequence[Row]) -> list[Part]:
-    """What each evaluator did with the rows that it had the last word on."""
-    parts: list[Part] = []
-    for handed_off in (False, True):
-        own = [row for row in rows if row.verdict is not None and (row.verdict.hand_off is not None) == handed_off]
-        found = agreement_of(fields, own, DEFAULT_MIN_CONFIDENCE).fields
-        agreement = {name: metrics.agreement for name, metrics in found.items()}
-        parts.append({"name": "fallback" if handed_off else "decision model", "rows": len(own), "agreement": agreement})
-    return parts
-
-
-def _checks(
-    fields: list[VerdictField], cells: dict[str, list[Cell]], targets: dict[str, float]
-) -> dict[str, list[FieldCheck]]:
-    """Each row's fields against their labels. A number is right when it is as close as the target asks on average."""
-    checks: dict[str, list[FieldCheck]] = {}
-    for field in fields:
-        slack = (1 - targets[field.name]) * ((field.upper or 0) - (field.lower or 0))
-        for cell in cells[field.name]:
-            near = field.kind == "number" and cell.answer is not None and abs(cell.answer - cell.label) <= slack
-            checks.setdefault(cell.row.example.id, []).append(
-                {
-                    "name": field.name,
-                    "expected": shown(cell.label),
-                    "actual": shown(cell.answer),
-                    "probability": cell.confidence,
-                    "bar": cell.bar,
-                    "outcome": "unsure"
-                    if not cell.sure
-                    else "passed"
-                    if near or cell.answer == cell.label
-                    else "wrong",
-                }
-            )
-    return checks
+def _conditions(measured: Mapping[str, Measured], demands: Mapping[str, Demand]) -> list[Condition]:
+    return [
+        {"field": field, "name": name, "required": required, "actual": actual, "passed": passed, "by_fit": by_fit}
+        for field, demand in demands.items()
+        for name, required, actual, passed, by_fit in requirements(measured[field], demand)
+    ]

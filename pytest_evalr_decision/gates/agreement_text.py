@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from ..calibration.measure import Cell
 from ..common.records import Condition, GateRecord
-from ..common.text import counted, excerpt, figure, printable
+from ..common.text import counted, excerpt, figure, misses, printable
 from ..schema.fields import VerdictField, shown
 from ..stats.metrics import FieldMetrics, rows_to_tell
+from ..stats.requirements import Demand, Measured
 
 _DISAGREEMENTS = 5
 _CONFUSIONS = 6
@@ -24,27 +25,42 @@ _FIGURES = {
 
 
 def field_report(
-    field: VerdictField, metrics: FieldMetrics, conditions: Sequence[Condition], cells: Sequence[Cell]
+    field: VerdictField,
+    measured: Measured,
+    demand: Demand,
+    conditions: Sequence[Condition],
+    cells: Sequence[Cell],
+    *,
+    sealed: bool,
 ) -> list[str]:
-    """Why the field fails, with all its figures. Nothing, if it passes."""
+    """Why the field fails, with all its figures and the worst of these cells. Nothing, if it passes."""
     failed = [condition for condition in conditions if not condition["passed"]]
     if not failed:
         return []
-    lines = [
-        f"{field.name}: {_shortfall(condition, metrics)}" for condition in failed[: 1 if not metrics.sure else None]
-    ]
+    metrics, decisive = measured.figures, measured.decisive
+    lines = [f"{field.name}: {_shortfall(each, decisive, demand)}" for each in failed[: None if decisive.sure else 1]]
+    crossed = "cross-fitted, " if measured.in_use and measured.in_use is not metrics else ""
+    if metrics.missed:
+        lines.append(f"  {crossed}it {misses((label, *counts) for label, counts in metrics.missed.items())}")
     if metrics.agreement is not None:
         interval = " (95% interval {:.3f} to {:.3f})".format(*metrics.interval) if metrics.interval else ""
         lines.append(
-            f"  agreement {metrics.agreement:.3f}{interval} on {metrics.sure:,} sure of {counted(metrics.n, 'row')}, "
-            f"coverage {metrics.coverage or 0:.2f}"
+            f"  {crossed}agreement {metrics.agreement:.3f}{interval} on {metrics.sure:,} sure of "
+            f"{counted(metrics.n, 'row')}, coverage {metrics.coverage or 0:.2f}"
         )
-        lines += _too_few(metrics, conditions[0]["required"])
+        if any(each["name"].startswith("agreement") for each in failed):
+            lines += _too_few(metrics, demand.at_least)
     known = [
         f"{title} {value:.3f}" for name, title in _FIGURES.items() if (value := getattr(metrics, name)) is not None
     ]
     lines += [f"  {', '.join(known)}"] if known else []
-    return lines + _confusion(field, metrics) + _disagreements(field, cells)
+    return lines + _confusion(field, metrics) + _disagreements(field, cells, sealed=sealed)
+
+
+def next_step(conditions: Sequence[Condition]) -> list[str]:
+    failed = [condition["name"] for condition in conditions if not condition["passed"]]
+    first = "Label more outputs" if all("rows" in name for name in failed) else "Fix any wrong labels or the questions"
+    return [f"{first}, then run `pytest --evalr-record --evalr-calibrate`."] if failed else []
 
 
 def parts_report(record: GateRecord) -> list[str]:
@@ -55,26 +71,46 @@ def parts_report(record: GateRecord) -> list[str]:
     return lines
 
 
-def _shortfall(condition: Condition, metrics: FieldMetrics) -> str:
-    required, actual = condition["required"], condition["actual"]
+def _shortfall(condition: Condition, metrics: FieldMetrics, demand: Demand) -> str:
+    name, required, actual = condition["name"], condition["required"], condition["actual"]
     if not metrics.n:
         return "none of these rows has a label for it. Label it on more rows."
     if not metrics.sure:
         return f"the judge is unsure of all {counted(metrics.n, 'row')}, so its coverage is 0."
-    if condition["name"] == "commonest label":
+    if name.startswith("missed"):
+        label = "yes" in name
+        seen = misses([(label, *metrics.missed[label])])
+        could = f"On new data that could be {figure(actual or 0, required)}, which" if "bound" in name else "That"
+        return f"{seen}. {could} is over max_missed={required:g}."
+    if name.startswith("rows labelled"):
+        return (
+            f"too few {name} ({actual}) to tell how many of them it misses. Label {required - (actual or 0):,} more "
+            "of that kind, or pass max_missed=None."
+        )
+    if name == "sure rows":
+        return (
+            f"too few sure rows ({actual:,}) to show an agreement of {demand.at_least:g}: even a faultless judge needs "
+            f"{required:,}, which is {required - (actual or 0):,} more."
+        )
+    if name == "agreement bound":
+        return (
+            f"its fit shows agreement {figure(actual or 0, required)} on new data, which is below the required "
+            f"{figure(required)}. To ask for that, calibrate with target_agreement={required:g}."
+        )
+    if name == "commonest label":
         return printable(
             f"no better than always giving the commonest label, {shown(metrics.commonest)}, which scores "
             f"{required:.3f} on the sure rows."
         )
     found = "is undefined, and must be" if actual is None else f"{figure(actual, required)} is below"
-    return f"{condition['name']} {found} the required {figure(required)}."
+    return f"{name} {found} the required {figure(required)}."
 
 
 def _too_few(metrics: FieldMetrics, target: float) -> list[str]:
     if metrics.agreement is None or not (metrics.interval and metrics.interval[0] <= target <= metrics.interval[1]):
         return []
     needed = rows_to_tell(metrics.agreement, target)
-    more = f": about {round(needed, 2 - len(str(needed))):,} would do" if needed and needed <= 2000 else ""
+    more = f": about {round(needed, 2 - len(str(needed))):,} would do" if needed else ""
     return [f"  {counted(metrics.sure, 'sure row')} are too few to tell whether it truly reaches {target:g}{more}."]
 
 
@@ -87,14 +123,16 @@ def _confusion(field: VerdictField, metrics: FieldMetrics) -> list[str]:
     return [printable(f"  label -> judge: {'; '.join(shown_cells)}")] if cells and field.kind != "number" else []
 
 
-def _disagreements(field: VerdictField, cells: Sequence[Cell]) -> list[str]:
+def _disagreements(field: VerdictField, cells: Sequence[Cell], *, sealed: bool) -> list[str]:
     def strength(cell: Cell) -> float:
         if field.kind == "number" and cell.answer is not None:
             return float(abs(cell.answer - cell.label))
         return 1.0 if cell.confidence is None else cell.confidence
 
     worst = sorted((cell for cell in cells if cell.answer != cell.label), key=strength, reverse=True)[:_DISAGREEMENTS]
-    lines = ["  The most confident disagreements. Check these labels first:"] if worst else []
+    among = " among the fitting rows" if sealed else ""
+    lines = [f"  The most confident disagreements{among}. Check these labels first:"] if worst else []
+    lines = ["  The held-out rows are a sealed test set, so none of them is listed.", *lines] if sealed else lines
     for cell in worst:
         sure = "" if cell.confidence is None else f" at {cell.confidence:.2f}"
         place = excerpt(cell.row.example.place, 200)

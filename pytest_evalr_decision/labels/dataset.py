@@ -160,18 +160,22 @@ class Dataset(Generic[InputT, VerdictT]):
         """The examples that have at least one label."""
         return self.filter(lambda example: example.labels)
 
+    def fair_sample(self) -> Self:
+        """All but the examples that a label queue picked as unsure, and any with the same input."""
+        unsure = {example.input_key for example in self.examples if example.metadata.get("picked") == "unsure"}
+        return self.filter(lambda example: example.input_key not in unsure) if unsure else self
+
     def split(self, validate: float = 0.2, *, salt: str = "") -> tuple[Self, Self]:
         """The training and the validation examples, by the hash of their ids.
 
-        Identical inputs stay together. Those that the label queue picked as unsure are always for training, since
-        they are no fair sample.
+        Identical inputs stay together. Only those of the `fair_sample` are ever for validation.
         """
         if not 0 <= validate <= 1:
             raise InvalidUse(f"The share to validate on must be from 0 to 1, not {validate!r}.")
         held_out: set[str] = set()
-        for twins in self.by_input.values():
+        for twins in self.fair_sample().by_input.values() if validate else ():
             ids = [example.id for example in twins]
-            if split_bucket(min(ids), salt) < validate and all(e.metadata.get("picked") != "unsure" for e in twins):
+            if split_bucket(min(ids), salt) < validate:
                 held_out.update(ids)
         return self.filter(lambda e: e.id not in held_out), self.filter(lambda e: e.id in held_out)
 

@@ -111,7 +111,11 @@ def _failed_outputs(judgements: Sequence[Judgement], failed_gates: list[GateReco
 
 def _disagreements(judgements: Sequence[Judgement], gate: GateRecord) -> list[tuple[Judgement, CheckRecord]]:
     """The labelled rows that count against a gate, in the fields where it fell short. The surest come first."""
-    short = {c["field"] for c in gate["conditions"] if not c["passed"] and c["name"] != "coverage"}
+    short = {
+        c["field"]
+        for c in gate["conditions"]
+        if not c["passed"] and c["name"] != "coverage" and "rows" not in c["name"]
+    }
     found = {
         judgement.key: (judgement, check)
         for judgement in judgements

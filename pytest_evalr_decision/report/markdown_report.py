@@ -85,12 +85,14 @@ def _gate(gate: GateRecord) -> Iterator[str]:
         f"**{result}:** {gate['gate']} of {_code(gate['judge'])} on {wording.gate_rows(gate)}, "
         f"{_code(wording.gate_location(gate), 200)}"
     )
+    if summaries := [(field["name"], text) for field in gate["fields"] if (text := wording.field_summary(field))]:
+        yield "\n".join(f"- {_code(name)}: {text}" for name, text in summaries)
     rows = [
         [
             _code(c["field"] or ""),
             wording.condition_name(c),
             *wording.figures(c),
-            "met" if c["passed"] else "**NOT MET**",
+            "shown by the fit" if c.get("by_fit") else "met" if c["passed"] else "**NOT MET**",
         ]
         for c in gate["conditions"]
         if not (c["passed"] and c["name"] in wording.ROUTINE)
@@ -134,8 +136,10 @@ def _calibrations(result: RunResult) -> Iterator[str]:
             yield (
                 f"{_code(judge.name)} on {counted(fit['fitted_rows'], 'row')}: {_code(fit['path'], 200)} "
                 f"{'changed' if fit['changed'] else 'is unchanged'}. "
-                f"Before and after, on {counted(fit['held_out_rows'], 'held-out row')}:"
+                f"Before and after, {wording.calibration_rows(fit)}:"
             )
+            if missed := [(field["name"], text) for field in fit["fields"] if (text := wording.fitted_misses(field))]:
+                yield "\n".join(f"- {_code(name)}: {text}" for name, text in missed)
             rows = [[_code(f["name"]), wording.fitted_thresholds(f), *wording.changes(f, "→")] for f in fit["fields"]]
             yield _table(["Field", "Thresholds", "Agreement", "Coverage"], rows)
 

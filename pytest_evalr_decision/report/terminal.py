@@ -84,14 +84,14 @@ class _Summary:
     def calibration(self, calibration: CalibrationRecord) -> None:
         result = f"wrote {calibration['path']}" if calibration["changed"] else f"{calibration['path']} is unchanged"
         self.add(f"calibrated on {counted(calibration['fitted_rows'], 'row')}: {result}", 1)
-        if calibration["held_out_rows"]:
-            self.add(f"before -> after, on {counted(calibration['held_out_rows'], 'held-out row')}:", 2)
+        self.add(f"before -> after, {wording.calibration_rows(calibration)}:", 2)
         for field in calibration["fields"]:
-            line = f"{field['name']}: {wording.fitted_thresholds(field)}"
-            if calibration["held_out_rows"]:
-                agreement, coverage = wording.changes(field, "->")
-                line += f"; agreement {agreement}, coverage {coverage}"
-            self.add(line, 2)
+            if missed := wording.fitted_misses(field):
+                self.add(f"{field['name']}: {missed}", 2)
+            agreement, coverage = wording.changes(field, "->")
+            self.add(
+                f"{field['name']}: {wording.fitted_thresholds(field)}; agreement {agreement}, coverage {coverage}", 2
+            )
 
     def gate(self, gate: GateRecord) -> None:
         word, style = ("passed", None) if gate["passed"] else ("FAILED", "red")
@@ -103,7 +103,10 @@ class _Summary:
             routine = self.quiet or (condition["name"] in wording.ROUTINE and not self.verbose)
             if not (condition["passed"] and routine):
                 by_field.setdefault(condition["field"], []).append(wording.condition_phrase(condition))
+        summaries = {field["name"]: wording.field_summary(field) for field in gate["fields"]}
         for field, phrases in by_field.items():
+            if field is not None and summaries.get(field):
+                self.add(f"{field}: {summaries[field]}", 2)
             self.add(
                 ("" if field is None else f"{field}: ") + ", ".join(phrases), 2, style if field in failing else None
             )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..common.text import counted, excerpt
+from ..common.text import counted, excerpt, misses
 from .checks import is_close
 from .result import OUTCOMES
 
@@ -13,9 +13,11 @@ if TYPE_CHECKING:
 
     from ..common.records import (
         BaselineResult,
+        CalibrationRecord,
         CheckRecord,
         Condition,
         FieldCheck,
+        FieldResult,
         FittedField,
         GateRecord,
         MovedRecord,
@@ -23,7 +25,15 @@ if TYPE_CHECKING:
     )
     from .result import Judgement, JudgeResult, RunResult
 
-ROUTINE = ("judged", "commonest label")
+_NAMES = {
+    "commonest label": "agreement against the commonest label",
+    "agreement bound": "lower bound on agreement",
+    "missed no": "share let through",
+    "missed no bound": "upper bound on the share let through",
+    "missed yes": "share rejected",
+    "missed yes bound": "upper bound on the share rejected",
+}
+ROUTINE = ("judged", "commonest label", "sure rows", *(name for name in _NAMES if name.startswith("missed")))
 """The conditions of a gate that a short report mentions only when they fail."""
 
 
@@ -105,7 +115,24 @@ def gate_rows(gate: GateRecord) -> str:
     """`62 held-out rows`."""
     if gate["gate"] == "pass rate":
         return counted(gate["rows"], "output")
-    return counted(gate["rows"], "held-out row" if gate["held_out"] else "labelled row")
+    rows = counted(gate["rows"], "held-out row" if gate["held_out"] else "labelled row")
+    return f"{rows} ({gate['scored']})" if "scored" in gate else rows
+
+
+def calibration_rows(fit: CalibrationRecord) -> str:
+    """What a fit's figures are of."""
+    return f"on {counted(fit['held_out_rows'], 'held-out row')}" if fit["held_out_rows"] else "cross-fitted"
+
+
+def field_summary(field: FieldResult) -> str:
+    """What a gate's field gets wrong, in plain words, and the interval of its agreement."""
+    missed, interval = misses(field["metrics"].get("missed", ())), field["metrics"]["interval"]
+    within = interval and f"95% interval of agreement {percent(interval[0])} to {percent(interval[1])}"
+    return "; ".join(filter(None, [missed, within]))
+
+
+def fitted_misses(field: FittedField) -> str:
+    return misses(field.get("missed", ()))
 
 
 def gate_location(gate: GateRecord) -> str:
@@ -116,14 +143,21 @@ def gate_location(gate: GateRecord) -> str:
 def figures(condition: Condition) -> tuple[str, str]:
     """The actual and the required figure, with enough digits to tell them apart."""
     actual, required = condition["actual"], condition["required"]
+    if "rows" in condition["name"]:
+        return f"{actual:,}", f"{required:,}"
     show, least = (number, 2) if condition["name"] == "kappa" else (percent, 1)
     digits = next((d for d in range(least, 5) if show(actual, d) != show(required, d)), least)
-    above = "over " if condition["name"] == "commonest label" else ""
+    above = "over " if condition["name"] == "commonest label" else "at most " if "missed" in condition["name"] else ""
     return show(actual, digits), above + show(required, digits)
 
 
 def condition_name(condition: Condition) -> str:
-    return "agreement against the commonest label" if condition["name"] == "commonest label" else condition["name"]
+    return _NAMES.get(condition["name"], condition["name"])
+
+
+def needs(condition: Condition) -> str:
+    """The words before a condition's required figure."""
+    return "the fit shows" if condition.get("by_fit") else "needs"
 
 
 def condition_phrase(condition: Condition) -> str:
@@ -132,7 +166,8 @@ def condition_phrase(condition: Condition) -> str:
     if condition["name"] == "commonest label":
         beats = "beats" if condition["passed"] else "does not beat"
         return f"{beats} the commonest label ({required.removeprefix('over ')})"
-    return f"{condition['name']} {actual} ({'needs' if condition['passed'] else 'FAILS, needs'} {required})"
+    fails = "" if condition["passed"] else "FAILS, "
+    return f"{condition_name(condition)} {actual} ({fails}{needs(condition)} {required})"
 
 
 def part_phrase(part: Part) -> str:

@@ -13,6 +13,9 @@ DEFAULT_BOOLEAN_THRESHOLD = 0.5
 DEFAULT_MIN_CONFIDENCE = 0.7
 """The bar that an assertion applies to a field that has no other."""
 
+FOLDS = 5
+"""Into how many parts the labels fall when figures are cross-fitted."""
+
 PerField: TypeAlias = float | Mapping[str, float | None]
 """One number for every field, or a number by field name."""
 

@@ -20,6 +20,7 @@ def run_agreement_gate(
     labels: Any,
     at_least: PerField | None,
     min_coverage: float,
+    max_missed: float | None,
     min_kappa: float | None = None,
     *,
     keep_checks: bool = False,
@@ -42,17 +43,17 @@ def run_agreement_gate(
     target: Any = fitted_to.get("target_agreement", CalibrationGoal().target_agreement)
 
     detailed = session is not None and session.settings.detailed
-    required = Requirements(target, at_least, min_coverage, min_kappa)
-    result = measure_agreement(gate, dataset, required, source, detailed=detailed or keep_checks)
-    if session is not None and detailed and result.checks:
-        for row in result.rows:
-            if row.verdict is not None and row.example.id in result.checks:
-                session.log.add_checks(row.verdict, result.checks[row.example.id], "label", row.example.place)
+    required = Requirements(target, at_least, min_coverage, max_missed, min_kappa)
+    result = measure_agreement(gate, dataset, required, source, own.sealed, detailed=detailed or keep_checks)
+    if session is not None and detailed:
+        for row, checks in result.listed:
+            assert row.verdict is not None
+            session.log.add_checks(row.verdict, checks, "label", row.example.place)
     return result
 
 
-def run_minimum_agreement_gate(session: Session, judge: Judge[Any], minimum: float, min_coverage: float) -> None:
+def run_minimum_agreement_gate(session: Session, judge: Judge[Any], minimum: float, goal: CalibrationGoal) -> None:
     """The run's own gate, which belongs to no test."""
     gate = Gate(judge, "minimum agreement")
-    result = run_agreement_gate(session, gate, None, minimum, min_coverage)
+    result = run_agreement_gate(session, gate, None, minimum, goal.min_coverage, goal.max_missed)
     session.log.records.append(gate.close(result.headline))

@@ -12,6 +12,7 @@ from ..common.text import counted
 from ..judges.backends import pinned
 from ..judges.decision import DecisionEvaluator
 from ..judges.judge import run_blocking
+from ..stats.metrics import FieldMetrics
 from .registration import Labels
 from .session import Session
 
@@ -19,14 +20,16 @@ from .session import Session
 def calibrate_and_write(session: Session, judge: DecisionEvaluator[Any], labels: Labels, goal: CalibrationGoal) -> None:
     path = labels.thresholds
     train, held_out = (part.labelled() for part in labels.dataset.split(goal.holdout))
-    if not (train and held_out):
+    if goal.holdout and not (train and held_out):
         raise CalibrationError(
             f"Cannot calibrate {judge.name}: {counted(len(train) + len(held_out), 'labelled row')} are too few to "
             "fit on some and hold out the rest. Label 100 or more, then run "
             "`pytest --evalr-record --evalr-calibrate`."
         )
     source = session.source_for(judge, labels.cassette)
-    fitted, answered = run_blocking(calibrate(goal, judge, train, held_out, blocking=True, source=source))
+    fitted, answered, figures, fitted_rows = run_blocking(
+        calibrate(goal, judge, train, held_out, blocking=True, source=source)
+    )
     text = thresholds_file.dumps(fitted, answered, labels.dataset)
     try:
         changed = not path.exists() or path.read_text("utf-8-sig") != text
@@ -44,11 +47,16 @@ def calibrate_and_write(session: Session, judge: DecisionEvaluator[Any], labels:
             "judge": judge.name,
             "path": session.relative(path),
             "changed": changed,
-            "fitted_rows": len(train),
+            "fitted_rows": fitted_rows,
             "held_out_rows": len(held_out),
-            "fields": [_fitted_field(name, fit) for name, fit in by_field.items()],
+            "fields": [_fitted_field(figures.fields[name], fit) for name, fit in by_field.items()],
         }
     )
+    if unsure := len(train) - fitted_rows:
+        session.log.note(
+            f"The fit of {judge.name} leaves out {counted(unsure, 'row')} that the label queue picked as unsure, "
+            "since such rows are no fair sample."
+        )
     if (version := pinned(judge.model_name, answered)) != judge.model_name:
         session.log.note(
             f"{judge.name} was calibrated on {judge.model_name}, an alias that can move. Pin it with "
@@ -56,13 +64,14 @@ def calibrate_and_write(session: Session, judge: DecisionEvaluator[Any], labels:
         )
 
 
-def _fitted_field(name: str, fit: dict[str, Any]) -> FittedField:
+def _fitted_field(metrics: FieldMetrics, fit: dict[str, Any]) -> FittedField:
     return {
-        "name": name,
+        "name": metrics.field,
         "yes_threshold": fit["boolean_threshold"],
         "bar": fit["min_confidence"],
         "agreement_before": fit["agreement_before"],
         "agreement_after": fit["agreement_after"],
         "coverage_before": fit["coverage_before"],
         "coverage_after": fit["coverage_after"],
+        "missed": [[label, *counts] for label, counts in metrics.missed.items()],
     }

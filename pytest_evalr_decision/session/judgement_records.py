@@ -50,7 +50,14 @@ def judge_record(judge: Judge[Any], labels: str | None) -> JudgeRecord:
 
 
 def judgement_records(
-    judge: Judge[Any], input: Any, judgement: Judgement, settings: Settings, caller: Caller, *, labelled: bool
+    judge: Judge[Any],
+    input: Any,
+    judgement: Judgement,
+    settings: Settings,
+    caller: Caller,
+    *,
+    labelled: bool,
+    visible: bool,
 ) -> Iterator[Record]:
     """One for each model that was called, and one more where a new answer has an old one beside it."""
     first = judge.first
@@ -71,7 +78,7 @@ def judgement_records(
             record["model"] = response.reply["model"]
             if response.source != "replayed" and "cost" in response.reply["usage"]:
                 record["cost"] = response.reply["usage"]["cost"]
-        if settings.detailed:
+        if settings.detailed and visible:
             record.update({"text": response.rendered.text, "sections": response.rendered.offsets()})
             record["answers"] = [] if verdict is None else _answers(verdict)
         if settings.label_queue and not labelled:
@@ -80,7 +87,7 @@ def judgement_records(
             hide = caller.redaction.hide
             record["input"] = changed_data(plain_input(input), hide) if typed else response.rendered.state
         yield record
-        if verdict is not None and previous is not None:
+        if verdict is not None and previous is not None and visible:
             yield _moved_record(first.name, key, response.rendered.excerpt, previous, verdict)
 
 

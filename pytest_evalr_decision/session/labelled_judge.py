@@ -39,7 +39,8 @@ class LabelledJudge:
                     f"Two different judges named {judge.name} have the same labels, and would share one thresholds "
                     "file. Give each its own name=."
                 )
-        session.registrations[self._number] = Registration(goal, self.labels, fitting)
+        sealed = frozenset(self.labels.dataset.split(goal.holdout)[1].by_input)
+        session.registrations[self._number] = Registration(goal, self.labels, fitting, sealed=sealed)
 
     def prepare(self) -> DecisionEvaluator[Any]:
         """Do what the run's options ask, and give the judge under its committed thresholds."""
@@ -73,7 +74,7 @@ class LabelledJudge:
 
         session.worker.once(
             f"gate {self.labels.thresholds} {judge.version} {self.labels.dataset.version}",
-            lambda: run_minimum_agreement_gate(session, judge, minimum, self._goal.min_coverage),
+            lambda: run_minimum_agreement_gate(session, judge, minimum, self._goal),
         )
 
     def _keep_out_of_queue(self) -> None:
@@ -104,7 +105,7 @@ class LabelledJudge:
             return judge
         train, held_out = (part.labelled() for part in self.labels.dataset.split(committed.holdout))
         relabelled = (train.version, held_out.version) != (training.train.version, training.validation.version)
-        if relabelled or training.settings != self._goal.settings:
+        if relabelled or not committed.has_settings(self._goal):
             what = "labels" if relabelled else "calibration settings"
             session.log.note(f"The {what} of {judge.name} have changed since its fit: `pytest --evalr-calibrate`.")
         own = judge.thresholds

@@ -63,3 +63,5 @@ class Registration(NamedTuple):
     fitting: object = None
     """Judges may share a thresholds file only if this is equal."""
     fit: CommittedFit | None = None
+    sealed: frozenset[str] = frozenset()
+    """The digests of the inputs that its calibration holds out. Nothing shows how it judged them."""

@@ -11,6 +11,7 @@ from ..cassettes.screening import Screening
 from ..cassettes.store import CassettePath, Store, cassette_for
 from ..common.errors import OUTSIDE_A_TEST, HandOff, InvalidUse
 from ..judges.judgement import Response
+from ..labels.identity import input_key
 from .judgement_records import judge_record, judgement_records
 from .log import RunLog
 from .workers import Worker
@@ -142,8 +143,12 @@ class RecordedSource(NamedTuple):
         log, settings = self.session.log, self.session.settings
         if not self.labelled:
             self.session.describe(judge)
+        sealed = () if judge.registration is None else self.session.registrations[judge.registration].sealed
         for input, judgement in zip(inputs, judgements, strict=True):
-            for record in judgement_records(judge, input, judgement, settings, self.caller, labelled=self.labelled):
+            visible = not (self.labelled and sealed and input_key(input) in sealed)
+            for record in judgement_records(
+                judge, input, judgement, settings, self.caller, labelled=self.labelled, visible=visible
+            ):
                 log.add(record)
             # A labelled row that fails is for its gate or its fit to tell of.
             if judgement.error and not (self.labelled or isinstance(judgement.error, HandOff)):

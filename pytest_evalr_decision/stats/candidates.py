@@ -1,24 +1,18 @@
 """The thresholds that a fit can choose from, and what each does to the fitting rows."""
 
 from collections import Counter
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.special import expit, logit  # type: ignore[import-untyped, unused-ignore]
 
-Floats = NDArray[np.float64]
-Counts = NDArray[np.intp]
-Mask = NDArray[np.bool_]
+from .bounds import Counts, Floats, Mask
+from .platt import recalibrated
 
 _DIGITS = 12
 """Confidences are rounded to this many decimals."""
 _STEPS = 100
 """The search between grid points moves by about one row in this many."""
 _EVERY_ROW = -1
-_LEAN_EVIDENCE = 2.0
-"""The gain in log likelihood that shows a lean: about two standard errors."""
 _SET_ASIDE = 0.8
 """A fit that is sure of one answer only must be unsure of this share of the rows labelled otherwise."""
 
@@ -48,24 +42,26 @@ class Candidates(NamedTuple):
     """The candidates to try, by index. A later pool is used only when no earlier one reaches the target."""
     useful: tuple[Counts, ...]
     """Each pool before it was narrowed to one path."""
+    capped: Mask
+    """Whether it misses no more rows of either label than it may. No pool holds one that does."""
 
 
-def for_bar(confidence: Sequence[float], correct: Sequence[bool], search: Search) -> Candidates:
+def for_bar(confidence: Floats, correct: Mask, search: Search) -> Candidates:
     """The candidates for a field whose answers no threshold changes."""
-    values = np.asarray(confidence, dtype=float)
-    bars = _bars(values, search)
-    kept = _at_least(values, bars)
-    right = _at_least(values[np.asarray(correct, dtype=bool)], bars)
+    bars = _bars(confidence, search)
+    kept, right = _at_least(confidence, bars), _at_least(confidence[correct], bars)
     unused = np.full(len(bars), search.yes_threshold)
     pools = (np.flatnonzero(kept),)
-    return Candidates(len(values), unused, bars, kept, right, kept, pools, pools)
+    return Candidates(len(confidence), unused, bars, kept, right, kept, pools, pools, np.full(len(bars), True))
 
 
-def for_yes_no(p_yes: Sequence[float], labels: Sequence[bool], search: Search) -> Candidates:
-    """The candidates for a yes-or-no field. Each says no to the lowest rows, and yes to the highest."""
-    p, y = np.asarray(p_yes, dtype=float), np.asarray(labels, dtype=bool)
-    order = np.lexsort((y, p))
-    p, y, n = p[order], y[order], len(p)
+def for_yes_no(p_yes: Floats, labels: Mask, search: Search, may_miss: list[int]) -> Candidates:
+    """The candidates for a yes-or-no field. Each says no to the lowest rows, and yes to the highest.
+
+    `may_miss` is how many rows labelled no, and how many labelled yes, may be surely judged the other way.
+    """
+    order = np.lexsort((labels, p_yes))
+    p, y, n = p_yes[order], labels[order], len(labels)
     p_no = (1 - p).round(_DIGITS)
     yeses = np.append(0, np.cumsum(y))
     varied = 0 < yeses[n] < n
@@ -76,6 +72,11 @@ def for_yes_no(p_yes: Sequence[float], labels: Sequence[bool], search: Search) -
         if search.refine:
             thresholds = np.union1d(thresholds, _best_cuts(p[~y], p[y], p))
     bars = _bars(np.append(p, p_no), search)
+    if varied and search.refine:
+        # The last cuts that the cap allows, which may lie between the steps of the search.
+        last_yes, last_no = _above(p, p[~y], may_miss[0]), _above(p_no, p_no[y], may_miss[1])
+        thresholds = np.union1d(thresholds, np.append(last_yes, (1 - last_no).round(_DIGITS)))
+        bars = np.union1d(bars, np.append(last_yes, last_no))
     first_yes = np.searchsorted(p, thresholds)[:, None]
     low = np.minimum(first_yes, _at_least(p_no, bars)).ravel()
     high = np.maximum(first_yes, np.searchsorted(p, bars)).ravel()
@@ -84,9 +85,11 @@ def for_yes_no(p_yes: Sequence[float], labels: Sequence[bool], search: Search) -
     kept = low + n - high
     right = (low - yeses[low]) + (yeses[n] - yeses[high])
     kept_yes = yeses[low] + yeses[n] - yeses[high]
-    pools = useful = _useful(n, kept, right, [(kept_yes, yeses[n]), (kept - kept_yes, n - yeses[n])])
+    capped = (n - high - (yeses[n] - yeses[high]) <= may_miss[0]) & (yeses[low] <= may_miss[1])
+    kept_labels = [(kept_yes, yeses[n]), (kept - kept_yes, n - yeses[n])]
+    pools = useful = tuple(pool[capped[pool]] for pool in _useful(n, kept, right, kept_labels))
     if search.cautious:
-        chance, leans = _recalibrated(p, y)
+        chance, leans = recalibrated(p, y)
         expected = np.append(0, np.cumsum(chance))
         errors = expected[low] + (n - high) - (expected[n] - expected[high])
         as_it_was = (threshold == _usual_threshold(search)) & (bar == 0)
@@ -97,21 +100,22 @@ def for_yes_no(p_yes: Sequence[float], labels: Sequence[bool], search: Search) -
             allowed = centred if not leans and (kept[centred] == n).any() else pool
             paths.append(np.union1d(_path(allowed, kept, errors), pool[as_it_was[pool]]))
         pools = tuple(paths)
-    return Candidates(n, threshold, bar, kept, right, np.where(low == high, _EVERY_ROW, low * n + high), pools, useful)
+    subset = np.where(low == high, _EVERY_ROW, low * n + high)
+    return Candidates(n, threshold, bar, kept, right, subset, pools, useful, capped)
 
 
-def for_options(p_yes: Sequence[Sequence[float]], labels: Sequence[Sequence[bool]], search: Search) -> Candidates:
+def for_options(p_yes: Floats, labels: Mask, search: Search) -> Candidates:
     """The candidates for a list field, whose options share one yes threshold."""
-    p, y = np.asarray(p_yes, dtype=float).T.copy(), np.asarray(labels, dtype=bool).T.copy()
+    p, y = p_yes.T.copy(), labels.T.copy()
     n = p.shape[1]
     p_no = (1 - p).round(_DIGITS)
     # A row is right under the thresholds that are above its floor, up to its ceiling.
     floor, ceiling = np.where(y, -1, p).max(axis=0, initial=-1), np.where(y, p, 2).min(axis=0, initial=2)
-    counts = Counter(map(tuple, labels))
+    counts = Counter(map(tuple, labels.tolist()))
     commonest = sorted(counts, key=lambda label: (-counts[label], label))[:2]
     has_label = [(y == np.array(label, dtype=bool)[:, None]).all(axis=0) for label in commonest]
 
-    chance, leans = _recalibrated(p.ravel(), y.ravel()) if search.cautious and p.size else (p, True)
+    chance, leans = recalibrated(p.ravel(), y.ravel()) if search.cautious and p.size else (p, True)
     chance = chance.reshape(p.shape)
     usual = _usual_threshold(search)
     cuts = [usual, *(_option_thresholds(floor, ceiling, search) if leans and len(counts) > 1 else [])]
@@ -135,7 +139,7 @@ def for_options(p_yes: Sequence[Sequence[float]], labels: Sequence[Sequence[bool
         as_it_was = (threshold == usual) & (bar == 0)
         pools = tuple(np.union1d(_path(pool, kept, errors), pool[as_it_was[pool]]) for pool in pools)
     subset = np.where(kept == n, _EVERY_ROW, np.unique(threshold, return_inverse=True)[1] * n + kept)
-    return Candidates(n, threshold, bar, kept, right, subset, pools, useful)
+    return Candidates(n, threshold, bar, kept, right, subset, pools, useful, np.full(len(bar), True))
 
 
 def _option_thresholds(floor: Floats, ceiling: Floats, search: Search) -> list[float]:
@@ -177,32 +181,6 @@ def _path(pool: Counts, kept: Counts, errors: Floats) -> Counts:
     return path
 
 
-def _recalibrated(p: Floats, y: Mask) -> tuple[Floats, bool]:
-    """Each row's chance of a yes label, by Platt scaling, and whether the labels show that the judge leans."""
-    margin = np.minimum(p, 1 - p)
-    edge = max(float(margin[margin > 0].min(initial=0.01)) / 2, 10.0**-_DIGITS)
-    odds = logit(p.clip(edge, 1 - edge))
-    features = np.stack([odds / (np.sqrt(np.mean(odds**2)) or 1), np.ones(len(p))])
-    # The priors keep the slope finite when the labels separate, and the lean small until they show one.
-    chance, loss = _logistic(features, y, np.array([0.01, 1.0]))
-    _, loss_without_lean = _logistic(features[:1], y, np.array([0.01]))
-    return chance, loss_without_lean - loss > _LEAN_EVIDENCE
-
-
-def _logistic(features: Floats, y: Mask, precision: Floats) -> tuple[Floats, float]:
-    """A ridge logistic regression by Newton's method: the fitted chances, and the penalised log loss."""
-    weights = np.zeros(len(features))
-    for _ in range(30):
-        chance = expit(weights @ features)
-        curvature = (features * (chance * (1 - chance))) @ features.T + np.diag(precision)
-        step = np.linalg.solve(curvature, features @ (y - chance) - precision * weights)
-        weights += step
-        if abs(step).max() < 1e-4:
-            break
-    odds = weights @ features
-    return expit(odds), float((np.logaddexp(0, odds) - y * odds).sum() + precision @ weights**2 / 2)
-
-
 def _at_least(values: Floats, cuts: Floats) -> Counts:
     """How many values are at or above each cut."""
     return len(values) - np.searchsorted(np.sort(values), cuts)
@@ -228,6 +206,12 @@ def _best_cuts(below: Floats, above: Floats, values: Floats) -> Floats:
     score = _at_least(above, distinct[1:]) - _at_least(below, distinct[1:])
     best = np.flatnonzero(score == score.max())[[0, -1]] if len(score) else np.arange(0)
     return _between(distinct[best], distinct[best + 1])
+
+
+def _above(values: Floats, wrong: Floats, most: int) -> Floats:
+    """The lowest cut in the values that leaves at most this many of the wrong ones at or above it, if it takes one."""
+    limit = np.sort(wrong)[::-1][most : most + 1]
+    return _between(limit, np.array([values[values > each].min(initial=1) for each in limit]))
 
 
 def _between(low: Floats, high: Floats) -> Floats:

@@ -4,25 +4,23 @@ An answer is yes when its probability is at or above the yes threshold, and a ro
 answer is at or above the bar. docs/calibration.md explains the rule, and benchmarks/calibration.py measures it.
 """
 
-import math
-from bisect import bisect_left
-from collections.abc import Sequence, Sized
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
-from scipy.special import betaincinv  # type: ignore[import-untyped, unused-ignore]
 
+from ..schema.thresholds import FOLDS
 from . import candidates
-from .candidates import Candidates, Counts, Floats, Search
+from .bounds import Counts, Floats, Mask, Numbers, lower_bound, most_missed
+from .candidates import Candidates, Search
 
-_WIDENING = 0.6
+_WIDENING = 0.75
 """The share of the risk at which a fit is widened. It is under 1 because the widest of many tries is a lucky one."""
-_RANKED = 2.5
+_RANKED = 3.25
 """The multiple of the risk at which the safest candidate is accepted from a judge whose confidence ranks its rows."""
 _RANKING_Z = 2.5
 """By how many standard errors the kept rows must beat the rest to show that."""
-_MOST_ROWS = 10**7
 
 
 @dataclass(frozen=True)
@@ -33,9 +31,15 @@ class Rule:
     assurance: float | None
     """The share of fits that should reach the target on new data. With `None`, the fitting rows are enough."""
     min_coverage: float
+    max_missed: float | None
+    """For each label of a yes-or-no field, the greatest share of its rows that may be surely judged the other way."""
     grid: tuple[float, ...]
     refine: bool
     """Whether the uncalibrated thresholds and values between grid points are candidates too."""
+
+    @property
+    def risk(self) -> float | None:
+        return None if self.assurance is None else 1 - self.assurance
 
 
 class Fit(NamedTuple):
@@ -45,124 +49,108 @@ class Fit(NamedTuple):
     bar: float | None
 
 
-class Shortfall(NamedTuple):
-    """Why no thresholds reach the target at the minimum coverage, and what would."""
+class Answers(NamedTuple):
+    """A judge's answers to one field, with the labels. A `choice` is any field that has a bar alone."""
 
-    rows: int
-    agreement: float
-    """The best seen on the fitting rows at the minimum coverage or more."""
-    coverage: float
-    """The coverage that goes with `agreement`."""
-    reachable_target: float | None
-    """The highest target, in hundredths, at which the same fit succeeds."""
-    reachable_coverage: float | None
-    """The highest minimum coverage, in hundredths, at which the same fit succeeds."""
-    rows_needed: int | None
-    """About how many fitting rows like these would do, or `None` when more would not help."""
-    beats_commonest: bool = True
-    """False when, whatever the target, no thresholds do better than always giving the commonest label."""
+    kind: Literal["yes_no", "options", "choice"]
+    probabilities: Floats
+    """Of yes for each row, or for each option of each row. For a choice, of the answer given."""
+    labels: Mask
+    """In the same shape. For a choice, whether the answer is right."""
+    uncalibrated: Fit
+    """The judge's own thresholds, which win ties."""
 
 
-_NO_ROWS = Shortfall(0, 0.0, 0.0, None, None, None)
-
-
-def fit_yes_no(
-    p_yes: Sequence[float], labels: Sequence[bool], rule: Rule, *, yes_threshold: float, bar: float | None
-) -> Fit | Shortfall:
-    """Fit a yes-or-no field. `yes_threshold` and `bar` are the judge's uncalibrated ones, which win ties."""
-    if not _count(p_yes, labels):
-        return _NO_ROWS
-    search = _search(rule, yes_threshold, bar)
-    return _fit(candidates.for_yes_no(p_yes, labels, search), rule, search)
-
-
-def fit_options(
-    p_yes: Sequence[Sequence[float]],
-    labels: Sequence[Sequence[bool]],
-    rule: Rule,
-    *,
-    yes_threshold: float,
-    bar: float | None,
-) -> Fit | Shortfall:
-    """Fit a list field. A row is right when every option is, and its confidence is the product of theirs."""
-    if not _count(p_yes, labels):
-        return _NO_ROWS
-    search = _search(rule, yes_threshold, bar)
-    return _fit(candidates.for_options(p_yes, labels, search), rule, search)
-
-
-def fit_bar(confidence: Sequence[float], correct: Sequence[bool], rule: Rule, *, bar: float | None) -> Fit | Shortfall:
-    """Fit a choice or a rating, which has a bar and no yes threshold."""
-    if not _count(confidence, correct):
-        return _NO_ROWS
-    search = _search(rule, 0.0, bar)
-    found = _fit(candidates.for_bar(confidence, correct, search), rule, search)
-    return Fit(None, found.bar) if isinstance(found, Fit) else found
-
-
-class _Evidence(NamedTuple):
+class Evidence(NamedTuple):
     """The highest target that each candidate of a pool vouches for."""
 
-    pool: Counts
     widening: Floats
     """As the widest of all that pass."""
     supported: Floats
     """As the safest of the pool."""
 
 
-def _count(answers: Sized, labels: Sized) -> int:
-    if len(answers) != len(labels):
-        raise ValueError(f"{len(answers)} answers do not match {len(labels)} labels")
-    return len(labels)
+def fit(answers: Answers, rule: Rule, *, times: float = 1) -> Fit | None:
+    """The thresholds, if any meet the rule. With `times`, as if there were that many times the rows, all alike."""
+    if not len(answers.labels) or min(may_miss := allowed_misses(answers, rule, times)) < 0:
+        return None
+    return _choose(answers, candidates_of(answers, rule, may_miss), rule, times)
 
 
-def _search(rule: Rule, yes_threshold: float, bar: float | None) -> Search:
-    return Search(rule.grid, rule.refine, yes_threshold, bar or 0.0, cautious=rule.assurance is not None)
+def cross_fit(answers: Answers, folds: Sequence[int], rule: Rule) -> list[Fit]:
+    """For each fold, the thresholds fitted without its rows. Where none meet the rule, those that come nearest."""
+    fits = []
+    for fold in range(FOLDS):
+        others = np.not_equal(folds, fold)
+        rest = answers._replace(probabilities=answers.probabilities[others], labels=answers.labels[others])
+        found = None
+        if others.any():
+            table = candidates_of(rest, rule, [max(most, 0) for most in allowed_misses(rest, rule)])
+            found = _choose(rest, table, rule, 1) or _choose(rest, table, rule, 1, nearest=True)
+        fits.append(found or answers.uncalibrated)
+    return fits
 
 
-def _fit(table: Candidates, rule: Rule, search: Search) -> Fit | Shortfall:
-    tried = []
-    for pool, useful in zip(table.pools, table.useful, strict=True):
-        evidence = _weigh(table, pool, rule.assurance)
-        enough = table.kept[pool] / table.rows >= rule.min_coverage
-        if (wide := enough & (evidence.widening >= rule.target)).any():
-            winners = pool[wide & (table.kept[pool] == table.kept[pool][wide].max())]
-        elif (safe := enough & (evidence.supported >= rule.target)).any():
-            winners = pool[safe & (evidence.supported == evidence.supported[safe].max())]
-        else:
-            tried.append(evidence)
-            continue
-        return _plainest(table, winners, useful, rule, search)
-    return _shortfall(table, tried, rule)
+def allowed_misses(answers: Answers, rule: Rule, times: float = 1) -> list[int]:
+    """How many rows labelled no, and yes, may be surely judged the other way: under 0 if too few are so labelled."""
+    if answers.kind != "yes_no" or rule.max_missed is None:
+        return [len(answers.labels)] * 2
+    counts = np.bincount(answers.labels, minlength=2).tolist()
+    return [int(most_missed(int(count * times + 1e-9), rule.max_missed, rule.risk) // times) for count in counts]
 
 
-def _weigh(table: Candidates, pool: Counts, assurance: float | None) -> _Evidence:
-    if assurance is None:
+def candidates_of(answers: Answers, rule: Rule, may_miss: list[int]) -> Candidates:
+    search = _search(answers, rule)
+    if answers.kind == "yes_no":
+        return candidates.for_yes_no(answers.probabilities, answers.labels, search, may_miss)
+    listing = candidates.for_options if answers.kind == "options" else candidates.for_bar
+    return listing(answers.probabilities, answers.labels, search)
+
+
+def weigh(table: Candidates, pool: Counts, risk: float | None, times: float = 1) -> Evidence:
+    if risk is None:
         seen = table.right[pool] / table.kept[pool]
-        return _Evidence(pool, seen, seen)
+        return Evidence(seen, seen)
     # Many candidates have the same counts, and a bound is slow to compute.
     counts, inverse = np.unique(table.kept[pool] * (table.rows + 1) + table.right[pool], return_inverse=True)
     kept, right = np.divmod(counts.astype(float), table.rows + 1)
-    risk = 1 - assurance
-
     overall = table.right.max() / table.rows
-    spread = np.sqrt(overall * (1 - overall) * (1 / kept - 1 / table.rows))
+    spread = np.sqrt(overall * (1 - overall) * (1 / kept - 1 / table.rows) / times)
     ranked = right / kept - overall > _RANKING_Z * spread
-    allowed = np.where(ranked, max(risk, min(_RANKED * risk, 0.5)), _plain_risk(right / kept, kept / table.rows, risk))
-    supported = _lower_bound(right, kept, allowed)
+
+    kept, right, rows = times * kept, times * right, times * table.rows
+    easier = lower_bound(right, kept, max(risk, min(_RANKED * risk, 0.5)))
     # However well it ranks, no judge is credited with more than a faultless one would have shown on so few rows.
-    supported = np.minimum(supported, risk ** (1 / kept))
-    return _Evidence(pool, _lower_bound(right, kept, _WIDENING * risk)[inverse], supported[inverse])
+    supported = np.where(ranked, np.minimum(easier, risk ** (1 / kept)), shown_agreement(right, kept, rows, risk))
+    return Evidence(lower_bound(right, kept, _WIDENING * risk)[inverse], supported[inverse])
 
 
-def _plain_risk(agreement: Floats, coverage: Floats, risk: float) -> Floats:
-    """The whole risk for keeping every row, or stopping before the first error: few tries can pass that way."""
-    return np.where((agreement == 1) | (coverage == 1), risk, _WIDENING * risk)
+def shown_agreement(right: Numbers, kept: Numbers, rows: float, risk: float) -> Floats:
+    """The agreement on new data that thresholds show on the rows that they were fitted on.
+
+    The whole risk is for keeping every row, or stopping before the first error: few tries can pass that way.
+    """
+    return lower_bound(right, kept, np.where(np.equal(right, kept) | np.equal(kept, rows), risk, _WIDENING * risk))
 
 
-def _lower_bound(right: Floats, kept: Floats, risk: float | Floats) -> Floats:
-    """The one-sided Clopper-Pearson bound on agreement."""
-    return np.where(right > 0, betaincinv(right, kept - right + 1, risk), 0.0)
+def _search(answers: Answers, rule: Rule) -> Search:
+    yes_threshold, bar = answers.uncalibrated
+    return Search(rule.grid, rule.refine, yes_threshold or 0.0, bar or 0.0, cautious=rule.assurance is not None)
+
+
+def _choose(answers: Answers, table: Candidates, rule: Rule, times: float, *, nearest: bool = False) -> Fit | None:
+    for pool, useful in zip(table.pools, table.useful, strict=True):
+        evidence = weigh(table, pool, rule.risk, times)
+        enough = table.kept[pool] / table.rows >= rule.min_coverage
+        if (wide := enough & (evidence.widening >= rule.target)).any():
+            winners = pool[wide & (table.kept[pool] == table.kept[pool][wide].max())]
+        elif (safe := enough & (nearest | (evidence.supported >= rule.target))).any():
+            winners = pool[safe & (evidence.supported == evidence.supported[safe].max())]
+        else:
+            continue
+        found = _plainest(table, winners, useful, rule, _search(answers, rule))
+        return Fit(None, found.bar) if answers.kind == "choice" else found
+    return None
 
 
 def _plainest(table: Candidates, winners: Counts, useful: Counts, rule: Rule, search: Search) -> Fit:
@@ -172,58 +160,12 @@ def _plainest(table: Candidates, winners: Counts, useful: Counts, rule: Rule, se
     more than one wrong label.
     """
     winners = winners[table.right[winners] == table.right[winners].max()]
-    same = np.flatnonzero(np.isin(table.subset, table.subset[winners]))
+    same = np.flatnonzero(np.isin(table.subset, table.subset[winners]) & table.capped)
     unmoved = np.intersect1d(same[table.yes_threshold[same] == search.yes_threshold], useful)
-    if len(unmoved) and (enough := _weigh(table, unmoved, rule.assurance).widening >= rule.target).any():
+    if len(unmoved) and (enough := weigh(table, unmoved, rule.risk).widening >= rule.target).any():
         same = unmoved[enough]
     threshold, bar = table.yes_threshold[same], table.bar[same]
     on_grid = np.isin(threshold, [search.yes_threshold, *search.grid]) & np.isin(bar, [0, search.bar, *search.grid])
     distance = (abs(threshold - search.yes_threshold) + abs(bar - search.bar)).round(12)
     best = np.lexsort((bar, threshold, distance, ~on_grid, -table.right[same]))[0]
     return Fit(float(threshold[best]), float(bar[best]) or None)
-
-
-def _shortfall(table: Candidates, tried: list[_Evidence], rule: Rule) -> Shortfall:
-    pool = np.concatenate([evidence.pool for evidence in tried])
-    supported = np.concatenate([evidence.supported for evidence in tried])
-    coverage = table.kept / table.rows
-    enough = coverage[pool] >= rule.min_coverage
-    useful = pool[enough]
-    shown = useful if len(useful) else np.flatnonzero((coverage >= rule.min_coverage) & (coverage > 0))
-    agreement, its_coverage = _best(table.right[shown] / table.kept[shown], coverage[shown])
-    return Shortfall(
-        rows=table.rows,
-        agreement=agreement,
-        coverage=its_coverage,
-        reachable_target=_hundredths(supported[enough]),
-        reachable_coverage=_hundredths(coverage[pool][supported >= rule.target]),
-        rows_needed=_rows_needed(table.right[useful] / table.kept[useful], coverage[useful], table.rows, rule),
-        beats_commonest=len(useful) > 0,
-    )
-
-
-def _best(agreement: Floats, coverage: Floats) -> tuple[float, float]:
-    return float(agreement.max()), float(coverage[agreement == agreement.max()].max())
-
-
-def _hundredths(values: Floats) -> float | None:
-    """The greatest value, rounded down to hundredths, unless that is nothing."""
-    greatest = float(values.max(initial=0))
-    nearest = round(greatest * 100)
-    return (nearest - (nearest / 100 > greatest)) / 100 or None
-
-
-def _rows_needed(agreement: Floats, coverage: Floats, rows: int, rule: Rule) -> int | None:
-    """How many rows it would take for one of the candidates to pass, if their agreement and coverage held."""
-    promising = agreement > rule.target
-    if rule.assurance is None or not promising.any():
-        return None
-    best = np.argmax(np.where(promising, (agreement - rule.target) ** 2 * coverage, 0))
-    risk = _plain_risk(agreement, coverage, 1 - rule.assurance)[best]
-
-    def passes(total: int) -> bool:
-        kept = np.array(float(math.floor(total * coverage[best])))
-        return bool(_lower_bound(agreement[best] * kept, kept, risk) >= rule.target)
-
-    needed = bisect_left(range(_MOST_ROWS), True, lo=min(rows + 1, _MOST_ROWS), key=passes)
-    return needed if needed < _MOST_ROWS else None

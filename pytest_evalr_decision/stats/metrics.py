@@ -10,11 +10,12 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import betaincinv  # type: ignore[import-untyped, unused-ignore]
+
+from .bounds import lower_bound, upper_bound
 
 _TAIL = 0.025
 _BINS = 10
-_MOST_ROWS = 10**9
+_MOST_ROWS = 2000
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,8 @@ class FieldMetrics:
     kappa: float | None
     true_positive_rate: float | None
     true_negative_rate: float | None
+    missed: dict[bool, tuple[int, int]]
+    """For each label of a yes-or-no field: how many answered rows with it are surely judged otherwise, of how many."""
     within_one: float | None
     mean_absolute_error: float | None
     spearman: float | None
@@ -110,6 +113,9 @@ def field_metrics(
         kappa=None if scale == "numeric" else _kappa(pairs),
         true_positive_rate=_share(confusion[True, True], label_counts[True]) if scale == "binary" else None,
         true_negative_rate=_share(confusion[False, False], label_counts[False]) if scale == "binary" else None,
+        missed={
+            label: (confusion[label, not label], labels.count(label)) for label in (False, True) if scale == "binary"
+        },
         within_one=_share(sum(d <= 1 for d in distances), len(pairs)) if scale == "ordinal" else None,
         mean_absolute_error=_mean(distances),
         spearman=_spearman(numbers),
@@ -120,7 +126,7 @@ def field_metrics(
 
 
 def rows_to_tell(agreement: float, target: float) -> int | None:
-    """About how many sure rows at this agreement would put the target outside the interval, if any number would."""
+    """About how many sure rows at this agreement would put the target outside the interval, if under 2,000."""
 
     def tells(rows: int) -> bool:
         low, high = _interval(agreement, rows)
@@ -131,11 +137,8 @@ def rows_to_tell(agreement: float, target: float) -> int | None:
 
 
 def _interval(agreement: float, rows: int) -> tuple[float, float]:
-    """The Clopper-Pearson interval."""
-    right, wrong = agreement * rows, (1 - agreement) * rows
-    low = betaincinv(right, wrong + 1, _TAIL) if right else 0.0
-    high = betaincinv(right + 1, wrong, 1 - _TAIL) if wrong else 1.0
-    return float(low), float(high)
+    right = agreement * rows
+    return float(lower_bound(right, rows, _TAIL)), float(upper_bound(right, rows, _TAIL))
 
 
 def _share(part: float, whole: int) -> float | None:

@@ -44,9 +44,22 @@ def test_always_yes_fails_on_labels_that_are_mostly_yes():
 
 def test_two_sure_rows_of_62_fail():
     rows = dataset((1, "good=0.99", YES), (1, "good=0.01", NO), (60, "good=0.6", YES))
-    with pytest.raises(AssertionError, match=r"coverage 0.03 is below the required 0.50(.|\n)*too few to tell"):
+    with pytest.raises(AssertionError, match=r"coverage 0.03 is below the required 0.50"):
         assert_agreement(judge, rows)
-    assert assert_agreement(judge, rows, min_coverage=0.03).fields["good"].sure == 2
+    with pytest.raises(AssertionError, match=r"too few sure rows \(2\) .* 0.99: even a faultless judge needs 230"):
+        assert_agreement(judge, rows, at_least=0.99, min_coverage=0.03, max_missed=None)
+
+
+def test_rare_bad_outputs_that_pass_fail_a_gate_whose_agreement_is_high():
+    rows = dataset((130, "good=0.99", YES), (8, "good=0.99", NO), (7, "good=0.01", NO))
+    with pytest.raises(AssertionError, match=r"rows.\ngood: lets through 8 of 15 outputs labelled no. That is over"):
+        assert_agreement(judge, rows)
+    assert assert_agreement(judge, rows, max_missed=None).fields["good"].missed == {False: (8, 15), True: (0, 130)}
+
+
+def test_too_few_of_one_label_say_how_many_more():
+    with pytest.raises(AssertionError, match=r"too few rows labelled no \(3\) .* Label 4 more of that kind"):
+        assert_agreement(judge, dataset((40, "good=0.99", YES), (3, "good=0.01", NO)))
 
 
 def test_no_sure_row_fails_even_with_no_floor():
@@ -55,7 +68,7 @@ def test_no_sure_row_fails_even_with_no_floor():
 
 
 def test_a_row_on_the_bar_is_sure():
-    assert assert_agreement(judge, dataset((5, "good=0.7", YES), (5, "good=0.3", NO))).agreement.coverage == 1
+    assert assert_agreement(judge, dataset((11, "good=0.7", YES), (11, "good=0.3", NO))).agreement.coverage == 1
 
 
 def test_one_row_lost_to_an_outage_fails():
@@ -89,7 +102,7 @@ def test_one_bad_field_among_good_ones_fails():
     for part in ("95% interval", "kappa 0.676", "true negative rate", "Brier", "False -> True: 10", "row-50: labelled"):
         assert part in str(failure.value)
     assert "good:" not in str(failure.value)
-    assert_agreement(judge, rows, at_least={"other": 50 / 60})
+    assert_agreement(judge, rows, at_least={"other": 50 / 60}, max_missed=0.5)
     with pytest.raises(AssertionError, match=r"kappa 0.68 is below"):
         assert_agreement(judge, rows, at_least=0.8, min_kappa=0.7)
 

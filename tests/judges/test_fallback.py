@@ -186,7 +186,7 @@ def test_gates_report_each_part_and_how_many_rows_need_recording(project):
         def test_gate(decision_judge):
             strict = ThresholdCalibration(target_agreement=0.97, assurance=None)
             judge = decision_judge(Quality, inputs=Turn, labels="labels.csv", fallback=Rule(), calibration=strict)
-            assert 0 < assert_agreement(judge, at_least=0.7).hand_off_rate < 1
+            assert 0 < assert_agreement(judge, at_least=0.7, max_missed=None).hand_off_rate < 1
     """)
     project.labels(labelled_rows(200))
     project.record().assert_outcomes(passed=1)

@@ -129,8 +129,10 @@ def test_a_renamed_judge_is_told_of_its_old_thresholds(fitted):
 
 
 def test_a_wider_holdout_does_not_measure_the_rows_that_were_fitted_on(fitted):
+    fitted.edit("test_app.py", "formatter=plain", "formatter=plain, calibration=ThresholdCalibration(holdout=0.2)")
+    fitted.run("--evalr-calibrate")
     held_out = json.loads(fitted.read(FILE))["fitted_on"]["validation"]["size"]
-    fitted.edit("test_app.py", "formatter=plain", "formatter=plain, calibration=ThresholdCalibration(holdout=0.9)")
+    fitted.edit("test_app.py", "holdout=0.2", "holdout=0.9")
     result = fitted.run()
     result.stdout.fnmatch_lines([f"*on {held_out} held-out rows*"])
     result.stdout.fnmatch_lines(["*settings of*"])
@@ -194,7 +196,8 @@ def test_calibration_never_asks(fitted):
         (lambda text: text[:200], "damaged"),
         (lambda text: f"<<<<<<< HEAD\n{text}", "conflict"),
         (lambda text: text.replace('"min_confidence": 0', '"min_confidence": -1'), "damaged"),
-        (lambda text: text.replace('"format": 1', '"format": 2'), "Upgrade"),
+        (lambda text: text.replace('"folds"', '"lost"'), "damaged"),
+        (lambda text: text.replace('"format": 2', '"format": 3'), "Upgrade"),
     ],
 )
 def test_a_broken_file_is_named_and_kept(fitted, damage, cause):

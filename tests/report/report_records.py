@@ -121,6 +121,7 @@ def field_result(rows, name="polite", scale="binary", bar=0.7):
     metrics = dataclasses.asdict(field_metrics(name, scale, labels, answers, confidences, sure))
     metrics["interval"] = metrics["interval"] and list(metrics["interval"])
     metrics["confusion"] = [[*pair, count] for pair, count in metrics["confusion"].items()]
+    metrics["missed"] = [[label, *counts] for label, counts in metrics["missed"].items()]
     return {"name": name, "metrics": metrics, "target": 0.9, "bar": bar, "rows": rows}
 
 

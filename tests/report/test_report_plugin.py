@@ -22,7 +22,7 @@ def test_reply(judge, yes):
     assert_verdict(judge(Turn(request="Help.", reply=f"polite={yes}")), polite=True)
 
 def test_gate(judge):
-    assert_agreement(judge, at_least=0.75)
+    assert_agreement(judge, at_least=0.75, max_missed=0.5)
 
 def test_rate(judge):
     outputs = {f"case-{yes}": Turn(request="Help.", reply=f"polite={yes}") for yes in (0.99, 0.98, 0.2)}
@@ -50,6 +50,7 @@ def test_a_failing_run_is_reported_everywhere(suite):
         [
             "quality-decision (jev-1.13.0): 26 recorded; 4 passed, 2 wrong, 1 unsure; cost $0.0*",
             "  agreement gate passed on 20 labelled rows: test_app.py::test_gate",
+            "    polite: lets through ? of * labelled no and rejects ? of *; 95% interval of agreement *% to *%",
             "    polite: agreement *% (needs 75%), coverage *% (needs 50%)",
             "  pass rate gate passed on 3 outputs: test_app.py::test_rate",
             "    pass rate 66.7% (needs 60%)",

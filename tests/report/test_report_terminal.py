@@ -18,6 +18,8 @@ def test_the_whole_summary():
         "    before -> after, on 60 held-out rows:",
         "    polite: yes from 0.55, bar 0.80; agreement 85% -> 93%, coverage 90% -> 72%",
         "  agreement gate FAILED on 60 held-out rows: test_a.py::test_gate",
+        "    polite: lets through 3 of 26 outputs labelled no and rejects 2 of 34 outputs labelled yes; "
+        "95% interval of agreement 76.4% to 96.4%",
         "    polite: agreement 85% (FAILS, needs 90%), coverage 80% (needs 50%)",
         "    handed off 10%",
         "    fallback on 6 rows: polite 50%",
