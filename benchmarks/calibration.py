@@ -1,163 +1,203 @@
-"""Measure the calibration rule and the baseline test by simulation: `python -m benchmarks.calibration`.
+"""Simulate the whole workflow, of labels in, calibrate and gate: `python -m benchmarks.calibration [TABLE...]`.
 
-A judge is a population of rows. Each trial fits on rows drawn from it with replacement, and the thresholds are then
-scored on the whole population, so a miss is exact and not itself a matter of chance.
+Each trial draws labels from a judge's population, with replacement, and takes the product's own decisions on them
+under the default settings. The thresholds are then scored on the whole population, so a miss is exact.
 """
 
 import argparse
-import json
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.special import expit  # type: ignore[import-untyped, unused-ignore]
 
-from pytest_evalr_decision.stats.fit import Fit, Rule, Shortfall, fit_bar, fit_yes_no
-from pytest_evalr_decision.stats.paired import compare
+from pytest_evalr_decision.labels.picking import pick
+from pytest_evalr_decision.schema.thresholds import FOLDS
+from pytest_evalr_decision.stats.fit import Answers, Fit, Rule, cross_fit, fit
+from pytest_evalr_decision.stats.metrics import FieldMetrics, field_metrics
+from pytest_evalr_decision.stats.requirements import Demand, Measured, requirements
+from pytest_evalr_decision.stats.shortfall import shortfall
 
-GRID = tuple(i / 20 for i in range(1, 20))
-POPULATION = 20_000
-Floats = NDArray[np.float64]
+from .simulated_judges import Judge, decide, rare_bad_judges, real_judges, short_judges, tuning_judges, unseen_judges
 
-
-@dataclass(frozen=True)
-class Judge:
-    """Each row's stated probability, and its true chance: of yes for a yes-or-no field, else of being right."""
-
-    name: str
-    target: float
-    stated: Floats
-    true: Floats
-    yes_no: bool
-
-    def fit(self, rng: np.random.Generator, rows: int, rule: Rule) -> Fit | Shortfall:
-        drawn = rng.integers(len(self.stated), size=rows)
-        stated, outcomes = self.stated[drawn].tolist(), (rng.random(rows) < self.true[drawn]).tolist()
-        if self.yes_no:
-            return fit_yes_no(stated, outcomes, rule, yes_threshold=0.5, bar=0.7)
-        return fit_bar(stated, outcomes, rule, bar=0.7)
-
-    def score(self, fit: Fit) -> tuple[float, float]:
-        """The agreement and coverage on the population."""
-        yes = self.stated >= (fit.yes_threshold or 0)
-        kept = np.where(yes, self.stated, (1 - self.stated).round(12)) >= (fit.bar or 0)
-        return float(np.where(yes, self.true, 1 - self.true)[kept].mean()), float(kept.mean())
-
-    def hindsight(self, min_coverage: float) -> float:
-        """The most coverage of any thresholds that reach the target on the population, or 0."""
-        _, group = np.unique(self.stated, return_inverse=True)
-        rows, true = (np.append(0, np.bincount(group, weights).cumsum()) for weights in (None, self.true))
-        best = 0.0
-        for low in range(len(rows) if self.yes_no else 1):
-            kept = rows[low] + rows[-1] - rows[low:]
-            right = rows[low] - true[low] + true[-1] - true[low:]
-            best = max(best, kept[right >= self.target * kept].max(initial=0) / rows[-1])
-        return best if best >= min_coverage else 0.0
+DEFAULTS = Rule(0.9, 0.9, 0.5, 0.3, tuple(i / 20 for i in range(1, 20)), refine=True)
+SHORT = {0.85: 1.25, 0.87: 1.35, 0.89: 1.46}
+"""For each best agreement, the gap in evidence that gives it."""
 
 
-def real_judges(data: Path) -> Iterator[Judge]:
-    for name, target in (("banking77", 0.9), ("boolq", 0.95)):
-        path = data / "jev" / f"{name}.jsonl"
-        if not path.exists():
-            print(f"Skipping {name}: there is no {path}. Give its folder with --data.")
-            continue
-        rows = [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
-        if name == "boolq":
-            pairs = [(row["jev_probability_of_yes"], row["label"]) for row in rows]
-        else:
-            pairs = [(row["jev_probability"], row["jev_choice"] == row["intent"]) for row in rows]
-        stated, true = np.array(pairs, dtype=float).T
-        yield Judge(name, target, stated, true, yes_no=name == "boolq")
+class Trial(NamedTuple):
+    fit: Fit | None
+    green: bool
 
 
-def synthetic_judges(rng: np.random.Generator) -> Iterator[Judge]:
-    def judge(name: str, target: float, yes: float, gap: float, *, scale: float = 1, lean: float = 0) -> Judge:
-        """A judge that sees evidence `gap` standard deviations apart for yes and no, and distorts its log odds."""
-        evidence = rng.normal(np.where(rng.random(POPULATION) < yes, gap / 2, -gap / 2))
-        odds = gap * evidence + np.log(yes / (1 - yes))
-        return Judge(name, target, expit(scale * odds + lean).round(4), expit(odds), yes_no=True)
-
-    yield judge("calibrated", 0.9, 0.5, 2)
-    yield judge("overconfident", 0.9, 0.5, 2, scale=3)
-    yield judge("leans to yes", 0.9, 0.5, 2, lean=2)
-    yield judge("rare labels (8% yes)", 0.97, 0.08, 2.2, lean=1)
-    yield judge("weak", 0.9, 0.5, 1.65, scale=2)
+def calibrate_and_gate(answers: Answers, rule: Rule, at_least: float | None = None) -> Trial:
+    """What `pytest --evalr-calibrate` and `assert_agreement` decide."""
+    if (found := fit(answers, rule)) is None:
+        return Trial(None, False)
+    in_use = _metrics(answers, *decide(answers.probabilities, found))
+    # The cross-fitted figures are only shown, under any assurance but None. `figures` has their own table.
+    demand = Demand(at_least or rule.target, rule.min_coverage, rule.max_missed)
+    return Trial(found, all(each.passed for each in requirements(Measured(in_use, rule, in_use), demand)))
 
 
-def hopeless_judges(rng: np.random.Generator) -> Iterator[Judge]:
-    """Judges just short of the target, for which every fit is a miss."""
-    stated = expit(abs(rng.normal(0, 4, POPULATION))).round(2)
-    for agreement in (0.87, 0.89, 0.899):
-        yield Judge(f"{agreement} at any confidence", 0.9, stated, np.full(POPULATION, agreement), yes_no=False)
-    for agreement in (0.87, 0.89, 0.899):
-        true = np.where(stated > 0.87, agreement, 0.55)
-        yield Judge(f"{agreement} when confident, else 0.55", 0.9, stated, true, yes_no=False)
+def cross_fitted(answers: Answers, rule: Rule, folds: Any) -> FieldMetrics:
+    """The figures that are shown."""
+    decided = np.array([decide(answers.probabilities, each) for each in cross_fit(answers, folds, rule)])
+    return _metrics(answers, *decided[folds, :, np.arange(len(folds))].T)
 
 
-def simulate(judge: Judge, rows: int, rule: Rule, trials: int, seed: int) -> tuple[float, float, float]:
-    """The share of trials that miss the target, the share refused, and the mean coverage with a refusal as none."""
-    rng = np.random.default_rng(seed)
-    fits = (judge.fit(rng, rows, rule) for _ in range(trials))
-    scores = [judge.score(fit) for fit in fits if isinstance(fit, Fit)]
-    misses = sum(agreement < judge.target for agreement, _ in scores)
-    return misses / trials, 1 - len(scores) / trials, sum(coverage for _, coverage in scores) / trials
+def _metrics(answers: Answers, yes: Any, sure: Any) -> FieldMetrics:
+    none = [None] * len(yes)
+    if answers.kind == "yes_no":
+        return field_metrics("", "binary", answers.labels.tolist(), yes.tolist(), none, sure.tolist())
+    labels = np.arange(len(yes)) % 10
+    given = np.where(answers.labels, labels, -1)
+    return field_metrics("", "categorical", labels.tolist(), given.tolist(), none, sure.tolist())
 
 
-def report_fits(judges: list[Judge], args: argparse.Namespace) -> None:
-    print(f"\n{args.rows} fitting rows, min_coverage {args.min_coverage}, {args.trials} trials\n")
-    print("| Judge | Target | Hindsight coverage | Misses | Refusals | Of hindsight | `None`: misses | Of hindsight |")
-    print("|---" * 8 + "|")
-    for judge in judges:
-        best = judge.hindsight(args.min_coverage)
-        cells = [judge.name, f"{judge.target:.2f}", f"{best:.0%}" if best else "none"]
-        for assurance in (0.9, None):
-            rule = Rule(judge.target, assurance, args.min_coverage, GRID, refine=True)
-            misses, refusals, coverage = simulate(judge, args.rows, rule, args.trials, args.seed)
-            cells += [f"{misses:.1%}", *([f"{refusals:.0%}"] if assurance else [])]
-            cells.append(f"{coverage / best:.0%}" if best else "")
-        print("| " + " | ".join(cells) + " |", flush=True)
+class Simulation:
+    def __init__(self, args: argparse.Namespace) -> None:
+        self.trials, self.sizes, self.rng = args.trials, args.labels, np.random.default_rng(args.seed)
+        self.tuning = [*real_judges(args.data), *tuning_judges(self.rng)]
+        self.unseen = list(unseen_judges(self.rng))
+        self.short = {best: list(short_judges(self.rng, best, gap)) for best, gap in SHORT.items()}
+        self.rare_bad = list(rare_bad_judges(self.rng))
+
+    def draws(self, judge: Judge, labels: int, share: float = 1) -> list[Answers]:
+        return [judge.draw(self.rng, labels) for _ in range(round(self.trials * share))]
+
+    def good(self) -> None:
+        """Good judges: red, fits that miss (of all trials, of accepted fits), and coverage as a share of hindsight."""
+        for labels in self.sizes:
+            _head(f"{labels} labels", "Target", "Hindsight", "Red", "Misses", "Of accepted", "Coverage")
+            for judges in (self.tuning, self.unseen):
+                rows = [_outcomes(judge, self.draws(judge, labels)) for judge in judges]
+                for judge, row in zip(judges, rows, strict=True):
+                    _row(judge.name, f"{judge.target:.2f}", judge.hindsight, *row)
+                _row("**Mean**", "", "", *np.mean(rows, axis=0))
+
+    def bad(self) -> None:
+        """How often a judge that falls short of 0.9 is green."""
+        _head("Best agreement", "Labels", *(judge.name for judge in self.short[0.85]), "Mean")
+        for best, judges in self.short.items():
+            for labels in self.sizes:
+                green = [1 - _outcomes(judge, self.draws(judge, labels))[0] for judge in judges]
+                _row(str(best), str(labels), *green, np.mean(green))
+
+    def rare(self) -> None:
+        """A tenth of the outputs bad, at 300 labels. The last two are means over the green runs."""
+        _head("Judge", "max_missed", "Green", "Green, and over 30% of bad pass", "Bad that pass", "Good that pass")
+        for judge in self.rare_bad:
+            for cap in (0.3, None):
+                trials = [
+                    calibrate_and_gate(each, replace(DEFAULTS, max_missed=cap)) for each in self.draws(judge, 300)
+                ]
+                passes = np.array([judge.passes(trial.fit) for trial in trials if trial.fit and trial.green])
+                leaks = (passes[:, 0] > 0.3).sum()
+                _row(judge.name, str(cap), len(passes) / len(trials), leaks / len(trials), *passes.mean(axis=0))
+
+    def queue(self) -> None:
+        """The top 300 rows of the queue of 1,000 outputs, and 300 drawn at random."""
+        _head("Labels", "Red", "Misses", "Of accepted", "Coverage")
+        queued = [_outcomes(judge, [self.queued(judge) for _ in range(self.trials // 2)]) for judge in self.tuning]
+        _row("queue", *np.mean(queued, axis=0))
+        _row("random", *np.mean([_outcomes(judge, self.draws(judge, 300, 0.5)) for judge in self.tuning], axis=0))
+
+    def queued(self, judge: Judge) -> Answers:
+        outputs = {f"{self.rng.random()}": row for row in self.rng.integers(len(judge.stated), size=1000)}
+        field = {"name": "good", "kind": "yes_no", "options": [True, False]}
+        records: list[Any] = [{"kind": "judge", "judge": "", "version": "", "input_fields": None, "fields": [field]}]
+        for text, row in outputs.items():
+            confidence = max(judge.stated[row], 1 - judge.stated[row]) if judge.yes_no else judge.stated[row]
+            answer = {"name": "good", "confidence": confidence, "bar": 0.7, "probabilities": []}
+            records.append(
+                {"kind": "judgement", "judge": "", "version": "", "key": text, "input": text, "answers": [answer]}
+            )
+        ((_, queue),) = pick(records)
+        return judge.label(self.rng, np.array([outputs[output.cells["input"]] for output in queue[:300]]))
+
+    def figures(self) -> None:
+        """The agreement that is shown less the true one, in points, and how often its 95% interval holds the truth."""
+        _head("Labels", "On the fitting rows", "Cross-fitted", "Interval holds")
+        for labels in self.sizes:
+            found = []
+            for judge in (*self.tuning, *self.unseen):
+                rule = replace(DEFAULTS, target=judge.target)
+                for answers in self.draws(judge, labels, 0.2):
+                    if thresholds := fit(answers, rule):
+                        true, shown = judge.score(thresholds)[0], cross_fitted(answers, rule, np.arange(labels) % FOLDS)
+                        seen = _metrics(answers, *decide(answers.probabilities, thresholds)).agreement
+                        low, high = shown.interval or (0, 0)
+                        found.append(((seen or 0) - true, (shown.agreement or 0) - true, low <= true <= high))
+            fitting, crossed, holds = np.mean(found, axis=0)
+            _row(str(labels), f"{100 * fitting:+.1f}", f"{100 * crossed:+.1f}", holds)
+
+    def advice(self) -> None:
+        """What refused judges are told at 100 and 200 labels, and how often labelling that many more gives a fit."""
+        _head("Judges", "Refusals", "Told that more will not help", "Given a number", "Its median", "It was enough")
+        for name, judges in (("good", [*self.tuning, *self.unseen]), ("five points short", self.short[0.85])):
+            ruled_out, numbers, enough = [], [], []
+            for judge in judges:
+                rule = replace(DEFAULTS, target=judge.target)
+                for answers in (*self.draws(judge, 100, 0.2), *self.draws(judge, 200, 0.2)):
+                    if fit(answers, rule):
+                        continue
+                    short = shortfall(answers, rule)
+                    ruled_out.append(short.ruled_out)
+                    if short.more_rows:
+                        more = judge.draw(self.rng, short.more_rows)
+                        stated, labels = (np.append(answers[at], more[at]) for at in (1, 2))  # type: ignore[arg-type]
+                        numbers.append(short.more_rows)
+                        enough.append(bool(fit(answers._replace(probabilities=stated, labels=labels), rule)))
+            given = len(numbers) / len(ruled_out)
+            _row(name, str(len(ruled_out)), np.mean(ruled_out), given, f"{np.median(numbers):.0f}", np.mean(enough))
 
 
-def alarm_rate(rng: np.random.Generator, fields: int, drop: float, trials: int) -> float:
-    """How often the baseline test fails on 300 rows, when the first field's agreement drops by `drop` from 0.9."""
-    rows, names = [str(row) for row in range(300)], [str(field) for field in range(fields)]
-    shape = (len(rows), fields)
-    alarms = 0
-    for _ in range(trials):
-        # Each recording tosses a coin on 4% of the answers, so two recordings differ on 2%.
-        settled, unsteady = rng.random(shape) < 0.88 / 0.96, rng.random(shape) < 0.04
-        before, after = (np.where(unsteady, rng.random(shape) < 0.5, settled) for _ in range(2))
-        after[rng.choice(np.flatnonzero(after[:, 0]), round(drop * len(rows)), replace=False), 0] = False
-        old, new = (
-            {row: dict(zip(names, right, strict=True)) for row, right in zip(rows, run.tolist(), strict=True)}
-            for run in (before, after)
-        )
-        alarms += compare(old, new).regressed
-    return alarms / trials
+def _outcomes(judge: Judge, draws: Iterable[Answers]) -> list[float]:
+    """The shares of red runs, of misses, of misses among accepted fits, and of hindsight's coverage (red: 0)."""
+    trials = [calibrate_and_gate(answers, replace(DEFAULTS, target=judge.target)) for answers in draws]
+    scores = [(*judge.score(trial.fit), trial.green) for trial in trials if trial.fit]
+    misses = sum(agreement < judge.target for agreement, _, _ in scores)
+    covered = sum(coverage for _, coverage, green in scores if green) / len(trials)
+    red = 1 - sum(trial.green for trial in trials) / len(trials)
+    return [red, misses / len(trials), misses / max(len(scores), 1), covered / (judge.hindsight or 1)]
 
 
-def report_baseline(args: argparse.Namespace) -> None:
-    print(f"\nThe baseline test on 300 rows, {2 * args.trials} trials\n")
-    print("| Fields | False alarms | A five-point drop in one field is caught |\n|---|---|---|")
-    rng = np.random.default_rng(args.seed)
-    for fields in (1, 3, 5):
-        false_alarms, power = (alarm_rate(rng, fields, drop, 2 * args.trials) for drop in (0, 0.05))
-        print(f"| {fields} | {false_alarms:.1%} | {power:.1%} |", flush=True)
+def _head(*titles: str) -> None:
+    print(f"\n| {' | '.join(titles)} |\n{'|---' * len(titles)}|")
+
+
+def _row(*cells: Any) -> None:
+    print(f"| {' | '.join(cell if isinstance(cell, str) else f'{cell:.1%}' for cell in cells)} |", flush=True)
+
+
+TABLES: dict[str, Callable[[Simulation], None]] = {
+    table.__name__: table
+    for table in (
+        Simulation.good,
+        Simulation.bad,
+        Simulation.rare,
+        Simulation.queue,
+        Simulation.figures,
+        Simulation.advice,
+    )
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tables", nargs="*", metavar="TABLE", help=", ".join(TABLES))
     parser.add_argument("--data", type=Path, default=Path("../shared/data"), help="the folder that holds jev/")
-    parser.add_argument("--rows", type=int, default=240, help="fitting rows in each trial")
-    parser.add_argument("--min-coverage", type=float, default=0.5)
+    parser.add_argument("--labels", type=int, nargs="+", default=[200, 500], help="labelled rows in each trial")
     parser.add_argument("--trials", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
-    rng = np.random.default_rng(args.seed)
-    report_fits([*real_judges(args.data), *synthetic_judges(rng), *hopeless_judges(rng)], args)
-    report_baseline(args)
+    if unknown := set(args.tables) - set(TABLES):
+        parser.error(f"no such table: {', '.join(unknown)}")
+    for name in args.tables or TABLES:
+        print(f"\n{TABLES[name].__doc__}")
+        TABLES[name](Simulation(args))
 
 
 if __name__ == "__main__":
