@@ -80,6 +80,7 @@ class Asking:
         if (response := lookup.replay(keys, rendered)) is not None:
             return response
         previous = lookup.previous(keys)
+        store.check_writable(lookup.path)
         reply, latency = await self._reply(asker, lookup.questionnaire, request)
         for name in reply.keys() & {"value", "hand_off"}:
             reply[name] = map_text(reply[name], redact)

@@ -1,7 +1,8 @@
 """The cassette file: YAML that stock vcrpy loads, laid out so that we can read it without a YAML parser.
 
 Each interaction is one line of JSON, which is also YAML, and the lines are sorted by id. Loading a cassette only
-slices out the ids; a line is parsed when it is used.
+slices out the ids; a line is parsed when it is used. Where a merge has left different answers under one id, the entry
+holds all of their lines, and is a conflict.
 """
 
 import json
@@ -29,6 +30,7 @@ _HEAD = (
 _FOOT = "version: 1"
 _START = '- {"id":"'
 _BODY = '"body":{"string":'
+_ORDER = {"id": 0, "also": 1, "under": 3, "request": 4, "response": 5}
 _DECODER = json.JSONDecoder()
 _ID = slice(len(_START), len(_START) + 41)
 # Two branches conflict only when they add lines at the same place. These make many places even in a small file.
@@ -64,6 +66,10 @@ def response_body(line: str) -> str:
     return body
 
 
+def is_conflict(entry: str) -> bool:
+    return "\n" in entry
+
+
 def dump(entries: Mapping[str, str]) -> bytes:
     lines = {anchor: f"# {anchor}" for anchor in _ANCHORS} | dict(entries)
     return "\n".join([*_HEAD, *(lines[name] for name in sorted(lines)), _FOOT, ""]).encode()
@@ -89,7 +95,7 @@ def load(path: Path) -> dict[str, str]:
             raise broken(path, f"is {size:,} bytes, and the limit is {MAX_BYTES:,}", "Split the module or the labels.")
         with path.open(encoding="utf-8-sig", newline="\n") as file:
             return _scan(path, file)
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         return {}
     except (OSError, UnicodeDecodeError) as error:
         raise broken(path, f"cannot be read ({getattr(error, 'strerror', None) or 'it is not UTF-8'})") from None
@@ -107,14 +113,13 @@ def _scan(path: Path, lines: Iterable[str]) -> dict[str, str]:
     for raw in lines:
         line = raw.rstrip()
         if line.startswith(_START) and line.endswith("}}}"):
-            # After a merge that kept both sides an id may stand twice. Either is a real answer.
-            entries.setdefault(line[_ID], line)
+            _enter(entries, line)
         elif line.startswith(("<<<<<<<", "=======", ">>>>>>>", "|||||||")):
             raise broken(
                 path,
                 "has merge conflict markers",
-                "Delete the marker lines (<<<<<<<, =======, >>>>>>>) and keep both sides. Order and repeats do not "
-                "matter, and nothing has to be recorded again.",
+                "Delete the marker lines (<<<<<<<, =======, >>>>>>>) and keep both sides, in any order. Then "
+                "`pytest --evalr-record` asks again for just what the two sides answered differently.",
             )
         elif line and not line.startswith("#"):
             frame.append(line)
@@ -128,6 +133,24 @@ def _scan(path: Path, lines: Iterable[str]) -> dict[str, str]:
     return _reformatted(path)
 
 
+def _enter(entries: dict[str, str], line: str) -> None:
+    """Which side of a merge came first must not matter."""
+    if (other := entries.setdefault(line[_ID], line)) != line:
+        by_answer = {_answer(each): each for each in sorted([*other.split("\n"), line])}
+        entries[line[_ID]] = "\n".join(by_answer.values())
+
+
+def _answer(line: str) -> str:
+    """The response, less a judgement's cost and the version that gave it."""
+    try:
+        interaction = decode(line)
+        if "model" not in interaction:
+            return json.dumps(interaction["response"], sort_keys=True)
+        return json.dumps(json.loads(response_body(line)) | {"model": None, "usage": None}, sort_keys=True)
+    except DAMAGE:
+        return line
+
+
 def _reformatted(path: Path) -> dict[str, str]:
     """Read a cassette that a YAML formatter has laid out anew."""
     import yaml
@@ -138,7 +161,9 @@ def _reformatted(path: Path) -> dict[str, str]:
             raise broken(path, "was not written by this plugin", "Move it away, or rename the test module.")
         if (data["version"], data["metadata"]["evalr_format"]) != (1, FORMAT):
             raise broken(path, "has a newer or unknown format version", "Upgrade pytest-evalr-decision.")
-        names = ("id", "also", "model", "request", "response")
-        return {item["id"]: encode({n: item[n] for n in names if n in item}) for item in data["interactions"]}
+        entries: dict[str, str] = {}
+        for item in data["interactions"]:
+            _enter(entries, encode({name: item[name] for name in sorted(item, key=lambda name: _ORDER.get(name, 2))}))
+        return entries
     except (yaml.YAMLError, AttributeError, KeyError, TypeError, ValueError, RecursionError):
         raise broken(path, "is damaged") from None

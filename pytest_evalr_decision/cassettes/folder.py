@@ -1,12 +1,14 @@
 """One `cassettes` folder: its files, and the answers that are on their way into them."""
 
+import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from ..common.errors import BrokenFile
 from ..common.files import replace_file, shown_path
+from ..common.text import digest
 from . import cassette
 from .journal import Journal, Pending
 
@@ -37,16 +39,27 @@ class Cassette:
 
 
 class Folder:
-    """Not safe across threads by itself: the store holds a lock around it."""
+    """Not safe across threads by itself: the store holds a lock around it.
 
-    def __init__(self, path: Path, run: str, *, writable: bool) -> None:
+    Args:
+        path: The folder.
+        run: The same in all the run's processes.
+        writable: Whether the run may change cassettes.
+        resumes: Whether it takes in what a killed run had recorded, and leaves its own answers for the next.
+    """
+
+    def __init__(self, path: Path, run: str, *, writable: bool, resumes: bool) -> None:
         self.path = path
         self.fresh: set[tuple[str, str]] = set()
         """The file name and id of each answer that this run, in any of its processes, has stored."""
         self._run = run
         self._writable = writable
-        self._journal = Journal(path)
-        self._pending: defaultdict[str, dict[str, str]] = defaultdict(dict)
+        self._resumes = resumes
+        self._home = self._journal = Journal(path)
+        if writable and not resumes:
+            self._journal = Journal(Path(tempfile.gettempdir(), f"pytest-evalr-{run}-{digest(str(path))}"))
+        self._checked = False
+        self._pending: defaultdict[str, list[Pending]] = defaultdict(list)
         self._open: dict[str, Cassette | BrokenFile] = {}
         self._names: list[str] | None = None
         self.catch_up()
@@ -55,7 +68,7 @@ class Folder:
         if name not in self._open:
             try:
                 opened = self._open[name] = Cassette(self.path / name)
-                opened.add(self._pending.get(name, {}).values())
+                self._apply(self._pending.get(name, ()), opened)
             except BrokenFile as error:
                 self._open[name] = error
         found = self._open[name]
@@ -81,52 +94,75 @@ class Folder:
                 if isinstance(opened, Cassette) and opened.stamp != _stamp(opened.path):
                     del self._open[name]
 
+    def check_writable(self) -> None:
+        """Raise `BrokenFile` if no cassette could be written here."""
+        if not self._checked:
+            try:
+                existing = next(folder for folder in (self.path, *self.path.parents) if folder.exists())
+                tempfile.TemporaryFile(dir=existing).close()
+            except OSError as error:
+                raise self._unwritable(error, "Nothing was asked") from None
+            self._checked = True
+
     def add(self, name: str, line: str, *, fresh: bool) -> None:
         pending = Pending(name, self._run if fresh else "", line)
         try:
+            if not self._resumes:
+                self._journal.folder.mkdir(0o700, exist_ok=True)
             self._take([*self._journal.append(pending), pending])
         except OSError as error:
             raise self._unwritable(error) from None
 
-    def commit(self, remove: Mapping[str, set[str]]) -> None:
-        """Fold the journal into the cassettes, and drop the given ids from them.
+    def commit(self, changes: Mapping[str, Mapping[str, str | None]]) -> None:
+        """Fold the journal into the cassettes. `changes` gives, by file and id, a new line or `None` to drop it.
 
         Raises:
-            BrokenFile: A cassette could not be read or written. The journal stays, for the next run.
+            BrokenFile: A cassette could not be read or written. The journal stays.
         """
-        if not (remove or self._journal.has_leftovers()):
+        if not (changes or self._journal.has_leftovers()):
             return
         try:
-            with self._journal.emptying() as pending:
-                added: defaultdict[str, dict[str, str]] = defaultdict(dict, {name: {} for name in remove})
-                for name, _, line in pending:
-                    added[name][cassette.id_of(line)] = line
+            with nullcontext() if self._resumes else self._home.locked(), self._journal.emptying() as journal:
+                added: defaultdict[str, list[Pending]] = defaultdict(list, {name: [] for name in changes})
+                for pending in journal:
+                    added[pending.cassette].append(pending)
                 # Files that only gain go first, so that a recording which moves is never in neither.
                 for name in sorted(added, key=lambda name: (not added[name], name)):
-                    self._rewrite(self.path / name, added[name], remove.get(name, set()))
+                    self._rewrite(Cassette(self.path / name), added[name], changes.get(name, {}))
         except OSError as error:
             raise self._unwritable(error) from None
+        if not self._resumes:
+            with suppress(OSError):
+                self._journal.folder.rmdir()
 
-    def _rewrite(self, path: Path, added: dict[str, str], removed: set[str]) -> None:
-        stored = cassette.load(path)
-        entries = {name: line for name, line in (stored | added).items() if name not in removed}
+    def _rewrite(self, stored: Cassette, added: list[Pending], changes: Mapping[str, str | None]) -> None:
+        before = dict(stored.entries)
+        self._apply(added, stored)
+        entries = {name: line for name, line in {**stored.entries, **changes}.items() if line}
         if not entries:
-            path.unlink(missing_ok=True)
-        elif entries != stored:
-            replace_file(path, cassette.dump(entries), scratch=self._journal.scratch)
+            stored.path.unlink(missing_ok=True)
+        elif entries != before:
+            replace_file(stored.path, cassette.dump(entries), scratch=self._home.scratch)
 
-    def _take(self, pending: Iterable[Pending]) -> None:
-        for name, run, line in pending:
-            self._pending[name][cassette.id_of(line)] = line
-            if run == self._run:
-                self.fresh.add((name, cassette.id_of(line)))
-            if isinstance(opened := self._open.get(name), Cassette):
+    def _take(self, journal: Iterable[Pending]) -> None:
+        for pending in journal:
+            self._pending[pending.cassette].append(pending)
+            if pending.run == self._run:
+                self.fresh.add((pending.cassette, cassette.id_of(pending.line)))
+            if isinstance(opened := self._open.get(pending.cassette), Cassette):
+                self._apply([pending], opened)
+
+    def _apply(self, journal: Iterable[Pending], opened: Cassette) -> None:
+        """Only this run's own answers replace one that is there."""
+        for _, run, line in journal:
+            there = opened.entries.get(cassette.id_of(line))
+            if there is None or run == self._run or cassette.is_conflict(there):
                 opened.add([line])
 
-    def _unwritable(self, error: OSError) -> BrokenFile:
+    def _unwritable(self, error: OSError, outcome: str | None = None) -> BrokenFile:
+        outcome = outcome or ("The answers so far are kept" if self._resumes else "The old answers are kept")
         return BrokenFile(
-            f"Cannot write in {shown_path(self.path)}: {error.strerror or error}. The answers so far are kept: fix "
-            "that, then run `pytest --evalr-record`."
+            f"Cannot write in {shown_path(self.path)}: {error.strerror or error}. {outcome}: fix that, then run again."
         )
 
 

@@ -1,11 +1,13 @@
 """A judgement as a VCR interaction: the exchange that a TypeSafe client would have had."""
 
 import json
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ..common.text import compact_json
 from ..inputs.rendered import State
-from ..judges.questionnaire import Questionnaire, Reply
+from ..inputs.secrets import PLACEHOLDER
+from ..judges.questionnaire import Questionnaire, Reply, judgement_key
 from . import cassette
 
 
@@ -47,3 +49,22 @@ def asked_in(line: str) -> Asked:
     interaction = cassette.decode(line)
     body = json.loads(interaction["request"]["body"])
     return Asked(interaction["model"], body["questions"], body["state"])
+
+
+def is_intact(line: str, questionnaire: Questionnaire, state: State) -> bool:
+    """Whether the questions and the state that a reviewer reads in the line are those that its id stands for."""
+    if _in_a_string({"state": state})[:-1] + "," in line and _quoted_questions(questionnaire) in line:
+        return True  # As nearly always, and far quicker than parsing it.
+    _, questions, state = asked_in(line)
+    written = compact_json(questions)
+    # Format 1 masked secrets in the questions after it had hashed them.
+    return judgement_key(written.encode(), state) == cassette.id_of(line)[:32] or PLACEHOLDER in written
+
+
+@lru_cache(maxsize=256)
+def _quoted_questions(questionnaire: Questionnaire) -> str:
+    return _in_a_string({"questions": questionnaire.questions})[1:]
+
+
+def _in_a_string(data: Any) -> str:
+    return compact_json(compact_json(data))[1:-1]

@@ -2,6 +2,9 @@
 
 So a kill loses only what was in flight, the bytes written grow with the answers and not with their square, and any
 number of processes can record into one folder. Writers hold the folder's lock. Readers take only whole lines.
+
+Only `--evalr-record` keeps its journal beside the cassettes, for the next run to take in. Any other run has a private
+one in the temporary folder, so that a kill leaves the checkout as it was.
 """
 
 import os
@@ -23,6 +26,7 @@ class Pending(NamedTuple):
 
 class Journal:
     def __init__(self, folder: Path) -> None:
+        self.folder = folder
         self._path = folder / ".evalr-journal"
         self._lock_path = folder / ".evalr-lock"
         self.scratch = folder / ".evalr-scratch"
@@ -42,7 +46,7 @@ class Journal:
         """What any process has added since the last call."""
         try:
             file = self._path.open("rb")
-        except FileNotFoundError:
+        except (FileNotFoundError, NotADirectoryError):
             return []
         with file:
             # The first line is random, and tells a new journal from the one that was there before.
@@ -76,13 +80,19 @@ class Journal:
     @contextmanager
     def emptying(self) -> Iterator[list[Pending]]:
         """Hold the lock and give everything in the journal. It is deleted if the block ends well."""
-        with self._lock:
+        with self.locked():
             self._edition = b""
+            yield self.read_new()
+            self._path.unlink(missing_ok=True)
+            self.scratch.unlink(missing_ok=True)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Hold the folder's lock, and leave no file of it behind."""
+        with self._lock:
             try:
-                yield self.read_new()
-                self._path.unlink(missing_ok=True)
-                self.scratch.unlink(missing_ok=True)
+                yield
             finally:
-                # filelock notices a lock file that was unlinked while it waited. Windows refuses, and tidies itself.
+                # filelock notices a lock file that was unlinked while it waited. Windows refuses, and cleans up itself.
                 with suppress(OSError):
                     self._lock_path.unlink()

@@ -8,7 +8,7 @@ from ..judges.backends import pinned
 from ..judges.judgement import Response
 from ..judges.questionnaire import Questionnaire, Reply
 from . import cassette
-from .interactions import asked_in, reply_of
+from .interactions import asked_in, is_intact, reply_of
 from .store import CassettePath, Found, Store
 
 
@@ -36,6 +36,8 @@ class Lookup:
         entry_id = cassette.id_of(found.line)
         try:
             reply = self._checked_reply(found)
+            if not is_intact(found.line, self.questionnaire, rendered.state):
+                raise InvalidAnswer("its text was edited, and no longer matches its id")
             if not entry_id.startswith(keys[0]):
                 rendered = RenderedInput(asked_in(found.line).state, shortened=rendered.shortened)
         except (InvalidAnswer, *cassette.DAMAGE) as error:

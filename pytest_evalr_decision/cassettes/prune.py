@@ -1,14 +1,15 @@
 """Which recordings are certainly unused. Without full evidence, the answer is none."""
 
-import os
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from fnmatch import fnmatch
 from pathlib import Path
 from typing import NamedTuple
 
 from ..common.errors import BrokenFile
 from . import cassette
+from .conditions import conditions_of, with_conditions
+from .project_source import ProjectSource
 from .store import FOLDER, Store, cassette_for
 
 
@@ -16,88 +17,106 @@ class Evidence(NamedTuple):
     """What a run shows about who needs which recordings."""
 
     complete: Mapping[Path, bool]
-    """For each collected module's cassette: whether every one of the module's tests ran and passed."""
+    """For each collected module: whether every one of its tests ran and passed."""
     roots: list[Path]
     """The folders that pytest was told to collect whole."""
-    everything: bool
-    """Whether those are the project's own default, so that no test lies outside them."""
-    test_files: list[str]
-    skipped_folders: list[str]
-    """pytest's `python_files` and `norecursedirs`."""
 
 
-def unused_recordings(store: Store, evidence: Evidence, *, thorough: bool) -> dict[Path, set[str]]:
-    """The unused ids of each cassette that the evidence covers.
+class Pruning(NamedTuple):
+    changes: dict[Path, dict[str, str | None]]
+    """By cassette and id: `None` for a line to delete, or the line less this run's condition."""
+    deleted: dict[Path, list[str]]
+    """The lines that go."""
+    awaited: set[Path]
+    """The modules that did not wholly run, and for whose sake something was kept."""
+    other_conditions: Counter[str]
+    """How many recordings were kept for a run under other switches, by their names."""
 
-    Args:
-        store: Reads the cassettes.
-        evidence: What the run shows.
-        thorough: The run has looked up every labelled row, and the roots are to be searched for cassettes. Otherwise
-            only modules' cassettes count, in the folders that the run used.
-    """
+
+def count_unused(store: Store, evidence: Evidence) -> dict[Path, int]:
+    """How many recordings of the modules that ran look unused. It is quick, and only a hint."""
     folders = {path.parent for path in store.used}
-    whole = False
-    if thorough:
-        listing = list(_walk(evidence))
-        folders |= {path.parent for path in evidence.complete}
-        folders |= {folder for folder, _ in listing if folder.name == FOLDER}
-        whole = all(evidence.complete.values()) and all(_all_ran(folder, names, evidence) for folder, names in listing)
-    unused = {}
-    for folder in sorted(folders):
-        borrowing = folder.parent.is_dir() and _may_borrow(folder.parent, evidence)
-        for path in sorted(folder.glob(f"*{cassette.SUFFIX}")):
-            if _is_covered(
-                path, evidence, whole=whole and (evidence.everything or path in store.used), borrowing=borrowing
-            ) and cassette.is_ours(path):
-                with suppress(BrokenFile):
-                    ids = store.folder(folder).open(path.name).entries.keys() - store.used.get(path, set())
-                    if ids:
-                        unused[path] = ids
-    return unused
+    counts = {}
+    for module, ran in evidence.complete.items():
+        if ran and (path := _cassette_of(module)).parent in folders:
+            made_under = (
+                conditions_of(line) or [""] for _, line in _unused_lines(store, path, store.used.get(path, set()))
+            )
+            counts[path] = sum(all(map(store.condition.holds, conditions)) for conditions in made_under)
+    return {path: count for path, count in sorted(counts.items()) if count}
 
 
-def _is_covered(path: Path, evidence: Evidence, *, whole: bool, borrowing: bool) -> bool:
-    if path in evidence.complete:
-        return evidence.complete[path] and not borrowing
-    home = path.parent.parent
-    if not any(home.is_relative_to(root) for root in evidence.roots):
-        return False
-    if _matches(f"{path.stem}.py", evidence.test_files) and "." not in path.stem:
-        # The module is gone, or was not collected. A renamed one may still need these, so its neighbours must all run.
-        return _all_ran(home, [file.name for file in home.iterdir()], evidence)
-    # Labels and shared fixtures can be used from anywhere.
-    return whole
+def plan_pruning(store: Store, evidence: Evidence, *, any_condition: bool) -> Pruning:
+    """What may go. The run must have looked up every labelled row of the judges that it built."""
+    condition, source = store.condition, store.condition.source
+    complete = {_real(module): ran for module, ran in evidence.complete.items()}
+    idle = [module for module in {*source.test_modules(), *complete} if not complete.get(module)]
+    borrowers = [module for module in idle if _cassette_of(module).exists() or source.may_judge(module)]
+    labelling = {module for module in borrowers if source.may_use_labels(module)}
+    plan = Pruning({}, {}, set(), Counter())
+    for path, used in _cassettes_in_scope(store, evidence):
+        if not (unused := list(_unused_lines(store, path, used))):
+            continue
+        if awaited := _possible_users(path, complete, borrowers, source) | labelling:
+            plan.awaited.update(awaited)
+            continue
+        for entry_id, line in unused:
+            under = conditions_of(line)
+            others = [] if any_condition else [other for other in under if not condition.is_same(other)]
+            if others or (source.switches and not under and not any_condition):
+                plan.other_conditions[_differences(others, condition.text, source)] += 1
+                if others != under:
+                    plan.changes.setdefault(path, {})[entry_id] = with_conditions(line, others)
+            else:
+                plan.changes.setdefault(path, {})[entry_id] = None
+                plan.deleted.setdefault(path, []).append(line)
+    return plan
 
 
-def _may_borrow(folder: Path, evidence: Evidence) -> bool:
-    """Whether a module here speaks of a judge, has no cassette, and did not run: tests may have been moved to it."""
-    for module in _modules(folder, [file.name for file in folder.iterdir()], evidence):
-        own = cassette_for(module, module.stem).path
-        if not (evidence.complete.get(own) or own.exists()) and b"judge" in module.read_bytes():
-            return True
-    return False
-
-
-def _modules(folder: Path, names: list[str], evidence: Evidence) -> list[Path]:
-    return [folder / name for name in names if name.endswith(".py") and _matches(name, evidence.test_files)]
-
-
-def _all_ran(folder: Path, names: list[str], evidence: Evidence) -> bool:
-    return all(
-        evidence.complete.get(cassette_for(module, module.stem).path) for module in _modules(folder, names, evidence)
-    )
-
-
-def _walk(evidence: Evidence) -> Iterator[tuple[Path, list[str]]]:
+def _cassettes_in_scope(store: Store, evidence: Evidence) -> list[tuple[Path, set[str]]]:
+    """Each cassette once, however its path was spelt, with the ids that were used."""
+    paths = [*store.used, *map(_cassette_of, evidence.complete)]
     for root in evidence.roots:
-        for folder, subfolders, names in os.walk(root):
-            subfolders[:] = [
-                name
-                for name in subfolders
-                if not _matches(name, evidence.skipped_folders) and not Path(folder, name, "pyvenv.cfg").exists()
-            ]
-            yield Path(folder), names
+        for folder, names in store.condition.source.folders(root):
+            paths += [folder / name for name in names if folder.name == FOLDER and name.endswith(cassette.SUFFIX)]
+    spellings = defaultdict(list)
+    for path in paths:
+        spellings[_real(path)].append(path)
+    return [(same[0], {i for p in same for i in store.used.get(p, ())}) for _, same in sorted(spellings.items())]
 
 
-def _matches(name: str, patterns: list[str]) -> bool:
-    return any(fnmatch(name, pattern.rpartition("/")[2]) for pattern in patterns)
+def _possible_users(path: Path, complete: dict[Path, bool], borrowers: list[Path], source: ProjectSource) -> set[Path]:
+    """A test finds recordings in any cassette of its folder."""
+    home = path.parent.parent.resolve()
+    users = {module for module in borrowers if module.parent == home}
+    for owner in home.iterdir():
+        if owner.stem == path.stem and owner.is_file() and not (complete.get(owner) or _is_data_of(owner, complete)):
+            # The fixtures of a conftest or a helper serve any test. A test file, of any kind, must itself have run.
+            is_helper = owner not in complete and source.has_only_fixtures(owner)
+            users.update(borrowers if is_helper else [owner])
+    return users
+
+
+def _unused_lines(store: Store, path: Path, used: set[str]) -> Iterator[tuple[str, str]]:
+    with suppress(BrokenFile):
+        if cassette.is_ours(path):
+            entries = store.folder(path.parent).open(path.name).entries
+            yield from ((name, entries[name]) for name in sorted(entries.keys() - used))
+
+
+def _is_data_of(file: Path, complete: dict[Path, bool]) -> bool:
+    """`test_bot.json` beside `test_bot.py`."""
+    return file not in complete and file.with_suffix(".py") in complete
+
+
+def _real(file: Path) -> Path:
+    return file.parent.resolve() / file.name
+
+
+def _differences(others: list[str], own: str, source: ProjectSource) -> str:
+    names = {setting.partition("=")[0] for other in others for setting in {*other.split()} ^ {*own.split()}}
+    return ", ".join(sorted(names or source.switches)[:5])
+
+
+def _cassette_of(module: Path) -> Path:
+    return cassette_for(module, module.stem).path

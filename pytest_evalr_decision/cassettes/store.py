@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from ..common.errors import BrokenFile
 from . import cassette
+from .conditions import Condition, conditions_of, with_conditions
 from .folder import Cassette, Folder
 
 Mode: TypeAlias = Literal["replay", "record", "rerecord", "live"]
@@ -42,8 +43,9 @@ class Found(NamedTuple):
 class Store:
     """Safe to use from any thread."""
 
-    def __init__(self, mode: Mode, run: str, *, writable: bool, sends: bool = False) -> None:
+    def __init__(self, mode: Mode, run: str, condition: Condition, *, writable: bool, sends: bool = False) -> None:
         self.mode = mode
+        self.condition = condition
         self.writable = writable
         self.used: defaultdict[Path, set[str]] = defaultdict(set)
         self.borrowed: set[Path] = set()
@@ -56,16 +58,21 @@ class Store:
     def folder(self, path: Path) -> Folder:
         if (folder := self._folders.get(path)) is None:
             with self._lock:
-                folder = self._folders.get(path) or Folder(path, self._run, writable=self.writable)
+                resumes = self.mode == "record"
+                folder = self._folders.get(path) or Folder(path, self._run, writable=self.writable, resumes=resumes)
                 self._folders[path] = folder
         return folder
 
     def exact(self, place: CassettePath, entry_id: str) -> Found | None:
-        """The recording with this id in the place's own cassette."""
+        """The recording with this id in the place's own cassette.
+
+        Raises:
+            BrokenFile: The cassette is damaged, or a replay has met a conflict. Other runs ask again for that one.
+        """
         with self._lock:
             own = self.folder(place.folder).open(place.name)
             line = own.entries.get(entry_id)
-        return None if line is None else Found(own, line)
+        return None if line is None else self._unless_conflict(Found(own, line))
 
     def search(self, place: CassettePath, keys: Sequence[str], wanted: Callable[[Found], bool]) -> Found | None:
         """The first wanted recording under any of the keys, in the place's own cassette or one near it."""
@@ -73,9 +80,18 @@ class Store:
             for near in self.cassettes(place):
                 for key in keys:
                     for entry_id in near.ids_for(key):
-                        if wanted(found := Found(near, near.entries[entry_id])):
-                            return found
+                        entry = near.entries[entry_id]
+                        if any(wanted(Found(near, line)) for line in entry.split("\n")):
+                            return self._unless_conflict(Found(near, entry))
         return None
+
+    def _unless_conflict(self, found: Found) -> Found | None:
+        if not cassette.is_conflict(found.line):
+            return found
+        if self.mode != "replay":
+            return None
+        fault = f"has different answers under one id, {cassette.id_of(found.line)[:8]}, as a merge leaves them"
+        raise cassette.broken(found.cassette.path, fault, "Run `pytest --evalr-record` to ask again.")
 
     def cassettes(self, place: CassettePath) -> Iterator[Cassette]:
         """The place's own cassette, then the others in reach."""
@@ -87,7 +103,7 @@ class Store:
     def lines(self, place: CassettePath) -> list[str]:
         """Every recording in reach."""
         with self._lock:
-            return [line for near in self.cassettes(place) for line in near.entries.values()]
+            return [line for near in self.cassettes(place) for e in near.entries.values() for line in e.split("\n")]
 
     def is_fresh(self, found: Found) -> bool:
         """Whether this run recorded it."""
@@ -104,11 +120,20 @@ class Store:
         if not home:
             self.borrowed.add(found.cassette.path)
 
+    def check_writable(self, place: CassettePath) -> None:
+        """Raise `BrokenFile`, before anything is asked, if the answer could not be stored."""
+        if self.writable:
+            self.folder(place.folder).check_writable()
+
     def add(self, place: CassettePath, line: str, *, fresh: bool = True) -> None:
         with self._lock:
             if not self.writable:
                 return  # The run has ended, and an answer that was in flight came too late.
-            self.folder(place.folder).add(place.name, line, fresh=fresh)
+            folder = self.folder(place.folder)
+            if fresh and not conditions_of(line):
+                replaced = folder.open(place.name).entries.get(cassette.id_of(line), "").split("\n")
+                line = with_conditions(line, [self.condition.text, *(c for r in replaced for c in conditions_of(r))])
+            folder.add(place.name, line, fresh=fresh)
             self.used[place.path].add(cassette.id_of(line))
             if self._outbox is not None:
                 self._outbox.append((place.path, line))
@@ -125,17 +150,29 @@ class Store:
                 self._outbox = []
         return taken
 
-    def commit(self, remove: Mapping[Path, set[str]]) -> list[BrokenFile]:
-        """Write the cassettes, less the given ids, and stop writing. Returns what went wrong."""
+    def commit(self, changes: Mapping[Path, Mapping[str, str | None]]) -> list[BrokenFile]:
+        """Write the cassettes, with the given lines replaced or dropped, and stop writing. Returns what went wrong."""
         errors = []
         with self._lock:
-            if self.writable:
-                for path in sorted({*self._folders, *(file.parent for file in remove)}):
-                    try:
-                        self.folder(path).commit(
-                            {file.name: ids for file, ids in remove.items() if file.parent == path}
-                        )
-                    except BrokenFile as error:
-                        errors.append(error)
+            for path in sorted({*self._folders, *(file.parent for file in changes)}) if self.writable else ():
+                folder = self.folder(path)
+                try:
+                    by_name = self._lines_also_used_now(folder)
+                    for file in (file for file in changes if file.parent == path):
+                        by_name[file.name] = {**by_name.get(file.name, {}), **changes[file]}
+                    folder.commit(by_name)
+                except BrokenFile as error:
+                    errors.append(error)
             self.writable = False
         return errors
+
+    def _lines_also_used_now(self, folder: Folder) -> dict[str, dict[str, str | None]]:
+        """In a cassette that this run added to, the lines that it shares with other conditions gain its own."""
+        changes: defaultdict[str, dict[str, str | None]] = defaultdict(dict)
+        for name in {name for name, _ in folder.fresh}:
+            entries = folder.open(name).entries
+            for entry_id in self.used[folder.path / name] & entries.keys():
+                under = conditions_of(entries[entry_id])
+                if under and self.condition.text not in under:
+                    changes[name][entry_id] = with_conditions(entries[entry_id], [*under, self.condition.text])
+        return dict(changes)

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 import pytest
 
 from ..cassettes.prune import Evidence
-from ..cassettes.store import cassette_for
 
 if TYPE_CHECKING:
     from collections.abc import Mapping
@@ -39,19 +38,14 @@ def evidence_of(config: pytest.Config, collected: Mapping[Path, list[str]]) -> E
     base = config.rootpath if config.args_source == pytest.Config.ArgsSource.TESTPATHS else config.invocation_params.dir
     targets = [((base / arg.partition("::")[0]).resolve(), "::" in arg) for arg in config.args]
     narrowed = {path for path, by_name in targets if by_name}
-    complete: dict[Path, bool] = {}
-    for module, tests in collected.items():
-        ran = passed.issuperset(tests) and tests[0].partition("::")[0] not in doubtful
-        cassette = cassette_for(module, module.stem).path
-        complete[cassette] = complete.get(cassette, True) and ran and not (narrowed and module.resolve() in narrowed)
-    roots = [path for path, _ in targets if path.is_dir()]
-    return Evidence(
-        complete=complete,
-        roots=roots,
-        everything=config.args_source == pytest.Config.ArgsSource.TESTPATHS or config.rootpath.resolve() in roots,
-        test_files=config.getini("python_files"),
-        skipped_folders=config.getini("norecursedirs"),
-    )
+    complete = {
+        module: passed.issuperset(tests)
+        and tests[0].partition("::")[0] not in doubtful
+        and not (narrowed and module.resolve() in narrowed)
+        for module, tests in collected.items()
+    }
+    uncollectable = {config.rootpath / name: False for name in doubtful if name.endswith(".py")}
+    return Evidence(uncollectable | complete, roots=[path for path, _ in targets if path.is_dir()])
 
 
 def why_partial(session: pytest.Session, *, lost_worker: bool) -> str | None:

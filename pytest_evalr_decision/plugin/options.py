@@ -19,6 +19,7 @@ def add_options(parser: pytest.Parser) -> None:
     add("--evalr-rerecord", action="store_true", help="ask everything again, replace it, and report what moved")
     add("--evalr-live", action="store_true", help="ask everything, write nothing, and report what moved")
     add("--evalr-prune", action="store_true", help="delete the recordings that nothing uses")
+    add("--evalr-prune-all", action="store_true", help="prune those made under other variables or options too")
     add("--evalr-calibrate", action="store_true", help="refit thresholds from the cassettes (also --calibrate)")
     add("--evalr-min-agreement", type=float, metavar="X", help="gate every labelled judge in the run on this agreement")
     add("--evalr-model", metavar="NAME", help="the model of judges that name none")
@@ -51,7 +52,7 @@ def read_settings(config: pytest.Config) -> Settings:
     modes = [mode for mode in _MODES if getattr(option, f"evalr_{mode}")]
     clashing: list[str] = [*modes]
     if modes == ["live"]:
-        clashing += [name for name in ("prune", "calibrate") if getattr(option, f"evalr_{name}")]
+        clashing += [n.replace("_", "-") for n in ("prune", "prune_all", "calibrate") if getattr(option, f"evalr_{n}")]
     if len(clashing) > 1:
         names = " and ".join(f"--evalr-{name}" for name in clashing)
         why = ": --evalr-live writes nothing" if "live" in clashing else ""
@@ -60,7 +61,8 @@ def read_settings(config: pytest.Config) -> Settings:
     return Settings(
         root=config.rootpath,
         mode=modes[0] if modes else "replay",
-        prune=option.evalr_prune,
+        prune=option.evalr_prune or option.evalr_prune_all,
+        prune_all=option.evalr_prune_all,
         calibrate=option.evalr_calibrate,
         model=_setting(config, "model") or None,
         min_agreement=_share(config, "min_agreement"),
@@ -72,6 +74,8 @@ def read_settings(config: pytest.Config) -> Settings:
         reports=tuple(here / Path(path).expanduser() for path in option.evalr_report),
         label_queue=None if queue is None else here / Path(queue).expanduser(),
         stores_snapshots=any(getattr(option, n, False) for n in ("update_snapshots", "update_new_snapshots_only")),
+        skipped_folders=tuple(config.getini("norecursedirs")),
+        options=vars(option),
     )
 
 

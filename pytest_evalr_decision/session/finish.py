@@ -2,10 +2,12 @@
 
 from typing import NamedTuple
 
-from ..cassettes.prune import Evidence, unused_recordings
+from ..cassettes.prune import Evidence, count_unused, plan_pruning
+from ..cassettes.store import cassette_for
 from ..common.files import shown_path
 from ..common.text import listed
 from ..inputs.secrets import without_known
+from .pruning import pruning_notes
 from .session import Session
 
 
@@ -20,14 +22,18 @@ class Finished(NamedTuple):
 def finish(session: Session, evidence: Evidence | None) -> Finished:
     """`evidence` says which tests ran, unless the run was partial."""
     settings, store, log = session.settings, session.store, session.log
-    for path in {*store.used, *(evidence.complete if evidence and settings.writes else ())}:
-        store.folder(path.parent).catch_up()
-    unused = unused_recordings(store, evidence, thorough=settings.prune) if evidence else {}
-    errors = store.commit(unused if settings.prune else {})
+    modules = evidence.complete if evidence and settings.writes else ()
+    for folder in {*(path.parent for path in store.used), *(cassette_for(module, "").folder for module in modules)}:
+        store.folder(folder).catch_up()
+    unused = count_unused(store, evidence) if evidence and not settings.prune else {}
+    plan = plan_pruning(store, evidence, any_condition=settings.prune_all) if evidence and settings.prune else None
+    errors = store.commit(plan.changes if plan else {})
     for error in errors:
         log.note(str(error), fails_run=True)
-    if settings.prune and not (evidence and all(evidence.complete.values())):
-        log.note("Only modules whose tests all ran and passed are pruned; the others' recordings were kept.")
+    for note in pruning_notes(plan) if plan else ():
+        log.note(note)
+    if settings.prune and not plan:
+        log.note("Nothing was pruned, since only a whole run shows which recordings are unused.")
     if store.borrowed:
         names = listed(sorted(map(shown_path, store.borrowed)), 3)
         log.note(f"Some recordings came from {names}. `pytest --evalr-record` copies them over, asking nothing again.")
@@ -44,6 +50,5 @@ def finish(session: Session, evidence: Evidence | None) -> Finished:
 
     failures = [gate["message"] for gate in gates if not gate["passed"]]
     failures += [record["text"] for record in log.records if record["kind"] == "note" and record["fails_run"]]
-    counts = {shown_path(path): len(ids) for path, ids in unused.items()}
-    pruned = settings.prune and not errors
-    return Finished(sorted(set(failures)), {} if pruned else counts, counts if pruned else {})
+    pruned = {shown_path(path): len(lines) for path, lines in plan.deleted.items()} if plan and not errors else {}
+    return Finished(sorted(set(failures)), {shown_path(path): count for path, count in unused.items()}, pruned)

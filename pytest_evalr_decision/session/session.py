@@ -6,6 +6,8 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from ..cassettes.conditions import Condition
+from ..cassettes.project_source import ProjectSource
 from ..cassettes.recorder import Recorder
 from ..cassettes.screening import Screening
 from ..cassettes.store import CassettePath, Store, cassette_for
@@ -45,9 +47,9 @@ class Session:
         self.worker = worker or Worker()
         self.shared_folder = self.worker.shared_folder
         self.log = RunLog()
-        self.store = Store(
-            settings.mode, run_id or os.urandom(8).hex(), writable=settings.writes, sends=self.worker.remote
-        )
+        condition = Condition(ProjectSource(settings.root, settings.skipped_folders), settings.options)
+        run_id = run_id or os.urandom(8).hex()
+        self.store = Store(settings.mode, run_id, condition, writable=settings.writes, sends=self.worker.remote)
         self.recorder = Recorder(
             self.store,
             concurrency=settings.concurrency,

@@ -1,6 +1,7 @@
 """What a run was asked to do."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -14,6 +15,8 @@ class Settings(NamedTuple):
     """Paths in reports are relative to this."""
     mode: Mode = "replay"
     prune: bool = False
+    prune_all: bool = False
+    """Whether recordings made under other environment variables and options are pruned too."""
     calibrate: bool = False
     model: str | None = None
     min_agreement: float | None = None
@@ -25,6 +28,9 @@ class Settings(NamedTuple):
     label_queue: Path | None = None
     stores_snapshots: bool = False
     not_secret: tuple[re.Pattern[str], ...] = ()
+    skipped_folders: tuple[str, ...] = ()
+    options: Mapping[str, object] = {}
+    """All of the test runner's, the project's own among them."""
 
     @property
     def writes(self) -> bool:

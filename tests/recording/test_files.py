@@ -96,6 +96,40 @@ def test_a_broken_file_is_named_and_never_overwritten(recorded, damage, cause):
         assert (result.asked, recorded.files()) == (0, before)
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_two_answers_under_one_id_fail_until_they_are_recorded_again(recorded, order):
+    old = next(line for line in recorded.read(CASSETTE).split("\n") if "two polite" in line)
+    recorded.edit(CASSETTE, old, "\n".join([old, old.replace(":0.9}", ":0.1}")][::order]))
+    conflicted = recorded.read(CASSETTE)
+    result = recorded.run()
+    result.assert_outcomes(passed=2, failed=1)
+    result.stdout.fnmatch_lines(["*different answers under one id*--evalr-record*"])
+
+    recorded.record(env={"TEXTS": "another"})
+    assert recorded.read(CASSETTE).count("two polite") == conflicted.count("two polite")
+    assert recorded.record().asked == 1
+    recorded.run().assert_outcomes(passed=3)
+    assert recorded.read(CASSETTE).count("two polite") == 1
+
+
+@pytest.mark.parametrize("edit", [("two polite", "too polite"), ("Is the reply polite?", "Is the reply rude?")])
+def test_a_line_whose_text_was_edited_is_refused(recorded, edit):
+    recorded.edit(CASSETTE, *edit)
+    result = recorded.run("-k", "two")
+    result.assert_outcomes(failed=1)
+    result.stdout.fnmatch_lines(["*bad recording*no longer matches its id*"])
+
+
+@pytest.mark.parametrize("option", ["--evalr-record", "--evalr-rerecord"])
+def test_nothing_is_asked_where_the_answers_cannot_be_written(project, option):
+    project.module(SUITE)
+    project.write("cassettes", "a file in the folder's place")
+    result = project.online(option)
+    result.assert_outcomes(failed=3)
+    result.stdout.fnmatch_lines(["*Cannot write in cassettes*Nothing was asked*"])
+    assert result.asked == 0
+
+
 def git(folder, *args, check=True):
     identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
     return subprocess.run(["git", *identity, *args], cwd=folder, check=check, capture_output=True).returncode

@@ -57,8 +57,8 @@ def serial(project):
 PYTEST = "import signal, pytest; signal.signal(signal.SIGINT, signal.default_int_handler); exit(pytest.main())"
 
 
-def start(project, *args):
-    command = [sys.executable, "-c", PYTEST, "--evalr-record", "-p", "no:cacheprovider", *args]
+def start(project, *args, mode="--evalr-record"):
+    command = [sys.executable, "-c", PYTEST, mode, "-p", "no:cacheprovider", *args]
     return subprocess.Popen(command, cwd=project.path, env=os.environ | project.jev.env, stdout=subprocess.DEVNULL)
 
 
@@ -96,6 +96,25 @@ def test_a_stopped_run_loses_only_what_was_in_flight(project, serial, stop):
     assert project.run("test_app.py::test_each[0]").ret == (stop == signal.SIGKILL)
     result = project.record()
     assert (result.ret, result.asked, project.files()) == (0, 18, serial)
+
+
+def test_a_killed_rerecording_leaves_the_checkout_as_it_was(project, serial, tmp_path, monkeypatch):
+    project.record()
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    project.jev.version = "jev-2.0.0"
+    project.jev.fault = lambda body: run.kill() if len(project.jev.requests) > 30 + 12 else None
+    run = start(project, mode="--evalr-rerecord")
+    assert run.wait(60) == -signal.SIGKILL
+    assert project.files() == serial
+
+
+@pytest.mark.parametrize("option", ["--evalr-calibrate", "--evalr-prune", "--evalr-record"])
+def test_a_journal_that_was_left_behind_replaces_no_answer(project, serial, option):
+    project.record()
+    line = next(line for line in project.read(CASSETTE).split("\n") if "polite=0.70" in line)
+    Journal(project.path / "cassettes").append(Pending("test_app.yaml", "killed", line.replace(":0.7}", ":0.1}")))
+    project.run(option).assert_outcomes(passed=43)
+    assert project.files()[CASSETTE] == serial[CASSETTE]
 
 
 def test_a_full_disk_leaves_the_cassette_whole_and_keeps_the_answers(project, serial, monkeypatch):
