@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -30,11 +29,19 @@ _FIGURES = ("agreement", "coverage")
 class Committed:
     """A thresholds file, read."""
 
+    judge: str
     training: Training
     yes_at: dict[str, float]
     bars: dict[str, float]
     holdout: float
     fitted_on: dict[str, Any]
+
+    def was_fitted_on(self, dataset: Dataset[Any, Any]) -> bool:
+        train, held_out = (part.labelled() for part in dataset.split(self.holdout))
+        return (train.version, held_out.version) == (self.training.train.version, self.training.validation.version)
+
+    def shares_rows_with(self, dataset: Dataset[Any, Any]) -> bool:
+        return any(f"{digest(key, 10)}:" in self.fitted_on["samples"] for key in dataset.by_input)
 
     def has_settings(self, goal: CalibrationGoal) -> bool:
         """Whether it was fitted to this goal. Format 1 knew no `max_missed`, and its default holdout was 0.3."""
@@ -116,16 +123,6 @@ def load(path: Path) -> Committed | None:
         ) from None
 
 
-def fitted_alike(path: Path, judge: DecisionEvaluator[Any], dataset: Dataset[Any, Any]) -> Path | None:
-    """A file beside this one that would fit the judge, had it that name."""
-    for other in sorted(path.parent.glob("*.json")):
-        with suppress(BrokenFile):
-            committed = load(other) if other.name.startswith(f"{dataset.name}.") else None
-            if committed and committed.staleness(judge, dataset) is None:
-                return other
-    return None
-
-
 def _committed(data: dict[str, Any]) -> Committed:
     fields, fitted_on = data["fields"], data["fitted_on"]
     yes_at = {name: fit["boolean_threshold"] for name, fit in fields.items() if "boolean_threshold" in fit}
@@ -171,7 +168,7 @@ def _committed(data: dict[str, Any]) -> Committed:
         score_after=mean("agreement_after"),
         results=results,
     )
-    return Committed(training, yes_at, bars, holdout, fitted_on)
+    return Committed(str(data["judge"]), training, yes_at, bars, holdout, fitted_on)
 
 
 def _rendering(judge: DecisionEvaluator[Any]) -> str:

@@ -40,6 +40,9 @@ class ProjectSource:
                 names.update(f"--{dest}" for dest in re.findall(r"""dest=["'](\w+)""", text))
         return {name for name in names if not re.fullmatch(_NOT_SWITCHES, name)}
 
+    def mentions(self, pattern: str) -> bool:
+        return any(re.search(pattern, text) for text in self._texts.values())
+
     def test_modules(self) -> list[Path]:
         """The files that define a test, whatever they are named."""
         return [path for path, text in self._texts.items() if re.search(_TEST, text)]
@@ -53,9 +56,9 @@ class ProjectSource:
     def may_use_labels(self, module: Path) -> bool:
         return self.may_judge(module) and bool(re.search(r"labels|Dataset|agreement", self._with_helpers(module)))
 
-    def folders(self, root: Path) -> Iterator[tuple[Path, list[str]]]:
-        """Each folder of the project under this one, and the names of its files."""
-        for folder, subfolders, names in os.walk(root):
+    def folders(self, root: Path | None = None) -> Iterator[tuple[Path, list[str]]]:
+        """Each folder of the project (or of a part of it), and the names of its files."""
+        for folder, subfolders, names in os.walk(root or self._root):
             subfolders[:] = [
                 name
                 for name in subfolders
@@ -83,7 +86,7 @@ class ProjectSource:
 
     @cached_property
     def _texts(self) -> dict[Path, str]:
-        return _read(folder / n for folder, names in self.folders(self._root) for n in names if n.endswith(".py"))
+        return _read(folder / n for folder, names in self.folders() for n in names if n.endswith(".py"))
 
 
 def _read(paths: Iterable[Path]) -> dict[Path, str]:

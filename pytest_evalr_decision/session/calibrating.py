@@ -1,5 +1,6 @@
 """`--evalr-calibrate` for one judge: fit its thresholds, write their file, and log what changed."""
 
+import re
 from typing import Any
 
 from ..calibration import thresholds_file
@@ -57,7 +58,9 @@ def calibrate_and_write(session: Session, judge: DecisionEvaluator[Any], labels:
             f"The fit of {judge.name} leaves out {counted(unsure, 'row')} that the label queue picked as unsure, "
             "since such rows are no fair sample."
         )
-    if (version := pinned(judge.model_name, answered)) != judge.model_name:
+    # Some services answer under a name that cannot be asked for, such as that of the model's file.
+    version, family = pinned(judge.model_name, answered), re.sub(r"-(latest|preview)$", "", judge.model_name)
+    if re.fullmatch(rf"{re.escape(family)}[-@][\d.-]+", version):
         session.log.note(
             f"{judge.name} was calibrated on {judge.model_name}, an alias that can move. Pin it with "
             f'model="{version}", which needs no new recording.'

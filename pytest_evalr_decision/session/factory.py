@@ -15,6 +15,7 @@ from ..judges.decision import DecisionEvaluator
 from ..judges.fallback import Fallback
 from ..judges.language import LanguageJudge
 from ..schema.thresholds import Thresholds
+from .labels_path import project_of
 from .registration import Registration
 
 if TYPE_CHECKING:
@@ -116,6 +117,8 @@ class DecisionJudge:
         shared = (inputs, instructions, formatter, tracer_provider)
         given = (verdict_type, model, labels, fallback, calibration, boolean_threshold, min_confidence, name, *shared)
         key = tuple([None if argument is None else _identity(argument) for argument in given])
+        if labels is not None:  # In a monorepo, one path means a file of each project's.
+            key += (project_of(self._session.caller.file.parent, self._session.settings.root),)
         with self._lock:
             if key not in self._judges:
                 options = dict(zip(("inputs", "instructions", "formatter", "tracer_provider"), shared, strict=True))

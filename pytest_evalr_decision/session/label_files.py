@@ -5,11 +5,14 @@ import re
 from pathlib import Path
 from typing import Any
 
+from ..calibration import thresholds_file
 from ..cassettes.store import cassette_for
 from ..common.errors import EvalrError, InvalidUse
 from ..common.text import digest
 from ..judges.judge import Judge
 from ..labels.dataset import Dataset
+from ..labels.formats import JSON, TABLES
+from .labels_path import find_labels
 from .registration import Labels
 from .session import Session
 
@@ -28,7 +31,21 @@ def load_labels(session: Session, judge: Judge[Any], labels: Any) -> Labels:
     # An output that a test has judged, and a person has then labelled, is found in that test's cassette.
     elsewhere = tuple(sorted({cassette_for(module, "").folder for module in session.test_files}))
     name = ", ".join(map(session.relative, dataset.paths)) or dataset.name
-    return Labels(dataset, name, cassette_for(file, stem, elsewhere), file.parent / "thresholds" / f"{stem}.json")
+    thresholds = _thresholds_path(file, stem, dataset, judge, fitting=session.settings.calibrate)
+    return Labels(dataset, name, cassette_for(file, stem, elsewhere), thresholds)
+
+
+def _thresholds_path(file: Path, stem: str, dataset: Dataset[Any, Any], judge: Judge[Any], *, fitting: bool) -> Path:
+    """Where `labels.tsv` lies beside `labels.csv`, neither's fit may replace the other's."""
+    folder = file.parent / "thresholds"
+    plain, suffixed = folder / f"{stem}.json", folder / f"{_stem(file.name, judge.name, folder)}.json"
+    if not dataset.path or suffixed.exists():
+        return suffixed if dataset.path else plain
+    twins = {file.with_suffix(suffix) for suffix in (*TABLES, *JSON)} - set(dataset.paths)
+    if fitting and any(twin.exists() for twin in twins):
+        committed = thresholds_file.load(plain)
+        return plain if committed and committed.was_fitted_on(dataset) else suffixed
+    return plain
 
 
 def _loaded(session: Session, judge: Judge[Any], labels: Any) -> Dataset[Any, Any]:
@@ -36,8 +53,9 @@ def _loaded(session: Session, judge: Judge[Any], labels: Any) -> Dataset[Any, An
     for path in paths:
         if not isinstance(path, str | os.PathLike):
             raise InvalidUse(f"labels= takes a path, a list of paths or a Dataset, not {type(path).__name__}.")
-    base = Path() if judge.registration is None else session.settings.root
-    return Dataset.load([base / path for path in paths], input_type=judge.input_type, verdict_type=judge.verdict_type)
+    if judge.registration is not None:
+        paths = [find_labels(Path(path), session.settings.root, session.caller.file) for path in paths]
+    return Dataset.load(paths, input_type=judge.input_type, verdict_type=judge.verdict_type)
 
 
 def _stem(dataset: str, judge: str, folder: Path) -> str:

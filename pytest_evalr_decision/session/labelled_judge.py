@@ -6,17 +6,20 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from ..calibration import thresholds_file
+from ..calibration.lost_thresholds import find_lost
+from ..calibration.measure import cells_of
 from ..calibration.rows import failures, judge_rows
 from ..cassettes.screening import Screening
 from ..common.errors import InvalidInput, InvalidUse, NotJudged
-from ..common.files import shown_path
-from ..common.text import counted
+from ..common.text import counted, figure
 from ..judges.judge import run_blocking
 from ..judges.judgement import Request
 from .label_files import load_labels
 from .registration import CommittedFit, Registration
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from ..calibration.goal import CalibrationGoal
     from ..judges.decision import DecisionEvaluator
     from ..judges.judge import Judge
@@ -57,13 +60,12 @@ class LabelledJudge:
 
             thresholds_file.load(path)  # A file that cannot be read is not overwritten.
             session.worker.once(f"fit {path}", lambda: calibrate_and_write(session, judge, self.labels, self._goal))
-        committed = thresholds_file.load(path)
-        if committed is None and (other := thresholds_file.fitted_alike(path, judge, dataset)):
-            session.log.note(
-                f"{judge.name} is not calibrated, but {shown_path(other)} was fitted on the same questions and "
-                "labels. If the judge was renamed, run `pytest --evalr-calibrate`."
-            )
-        return judge if committed is None else self._under(committed)
+        if committed := thresholds_file.load(path):
+            return self._under(committed)
+        if lost := find_lost(path, judge, dataset, session.store.condition.source):
+            why = f"{judge.name} on {self.labels.name} has none, and these look like its own from before a rename"
+            self._set_fit(*lost, why)
+        return judge
 
     def gate(self, judge: Judge[Any]) -> None:
         """Apply `--evalr-min-agreement`. Its record decides the run's exit status; no test fails for it."""
@@ -98,18 +100,41 @@ class LabelledJudge:
     def _under(self, committed: thresholds_file.Committed) -> DecisionEvaluator[Any]:
         """The judge under the committed thresholds. Stale ones are not applied, and fail whatever uses the judge."""
         session, judge, training = self._session, self._judge, committed.training
-        stale = committed.staleness(judge, self.labels.dataset)
-        fit = CommittedFit(self.labels.thresholds, committed.fitted_on["model"], stale)
-        session.registrations[self._number] = session.registrations[self._number]._replace(fit=fit)
-        if stale is not None:
+        dataset, path = self.labels.dataset, self.labels.thresholds
+        if stale := committed.staleness(judge, dataset):
+            self._set_fit(path, committed, stale)
             return judge
-        train, held_out = (part.labelled() for part in self.labels.dataset.split(committed.holdout))
-        relabelled = (train.version, held_out.version) != (training.train.version, training.validation.version)
+        own = judge.thresholds
+        judge = judge.with_thresholds({**own.yes, **committed.yes_at}, {**own.bars, **committed.bars})
+        relabelled = not committed.was_fitted_on(dataset)
+        stale = self._contradiction(judge, committed) if relabelled else None
+        self._set_fit(path, committed, stale)
+        if stale:
+            return self._judge
         if relabelled or not committed.has_settings(self._goal):
             what = "labels" if relabelled else "calibration settings"
             session.log.note(f"The {what} of {judge.name} have changed since its fit: `pytest --evalr-calibrate`.")
-        own = judge.thresholds
-        judge = judge.with_thresholds({**own.yes, **committed.yes_at}, {**own.bars, **committed.bars})
         applied = {"boolean_threshold": judge.boolean_threshold, "min_confidence": judge.min_confidence}
         training = training.model_copy(update={"results": {**training.results, **applied}})
-        return judge.replace(training=training, fitted_inputs=frozenset(train.by_input))
+        fitted_inputs = frozenset(dataset.split(committed.holdout)[0].labelled().by_input)
+        return judge.replace(training=training, fitted_inputs=fitted_inputs)
+
+    def _contradiction(self, judge: DecisionEvaluator[Any], committed: thresholds_file.Committed) -> str | None:
+        """Why labels that have changed since the fit no longer bear it out, going by the rows that are recorded."""
+        source = self._session.source_for(judge, self.labels.cassette, reported=False)
+        rows = run_blocking(judge_rows(judge, self.labels.dataset.fair_sample(), blocking=True, source=source))
+        if 2 * sum(row.verdict is not None for row in rows) < committed.training.train.size:
+            return "most of the labelled rows that they were fitted on are gone"
+        targets = committed.training.settings["target_agreement"]
+        for field in (field for field in judge.fields if field.name in committed.bars):
+            right = [cell.label == cell.answer for cell in cells_of(field, rows) if cell.sure]
+            target = targets.get(field.name, 0) if isinstance(targets, dict) else targets
+            if right and (agreement := sum(right) / len(right)) < target:
+                return (
+                    f"the labels have changed, and `{field.name}` now agrees with {figure(agreement, target)} of them"
+                )
+        return None
+
+    def _set_fit(self, path: Path, committed: thresholds_file.Committed, stale: str | None) -> None:
+        fit, registrations = CommittedFit(path, committed.fitted_on["model"], stale), self._session.registrations
+        registrations[self._number] = registrations[self._number]._replace(fit=fit)

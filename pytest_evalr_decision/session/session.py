@@ -87,11 +87,13 @@ class Session:
         """Whether this judge's answers go through the session."""
         return judge.registration is not None or not self.caller.unrecorded
 
-    def source_for(self, judge: Judge[Any], labels: CassettePath | None = None) -> RecordedSource | None:
+    def source_for(
+        self, judge: Judge[Any], labels: CassettePath | None = None, *, reported: bool = True
+    ) -> RecordedSource | None:
         """Where the judge's answers come from: the caller's cassette, or that of some labels."""
         if not self.records(judge):
             return None
-        return RecordedSource(self, self.caller, labels or self.cassette_path(), labelled=labels is not None)
+        return RecordedSource(self, self.caller, labels or self.cassette_path(), labels is not None, reported)
 
     def describe(self, judge: Judge[Any], labels: str | None = None) -> None:
         """Log the judge's own record, unless that has been done."""
@@ -119,6 +121,7 @@ class RecordedSource(NamedTuple):
     caller: Caller
     cassette: CassettePath
     labelled: bool
+    reported: bool
 
     @property
     def test(self) -> str | None:
@@ -142,6 +145,8 @@ class RecordedSource(NamedTuple):
         return responses
 
     def report(self, judge: Judge[Any], inputs: Sequence[Any], judgements: Sequence[Judgement]) -> None:
+        if not self.reported:
+            return
         log, settings = self.session.log, self.session.settings
         if not self.labelled:
             self.session.describe(judge)

@@ -123,9 +123,84 @@ def test_stale_thresholds_replace_no_baseline(fitted):
     assert fitted.read("__snapshots__/test_app.ambr") == stored
 
 
-def test_a_renamed_judge_is_told_of_its_old_thresholds(fitted):
-    fitted.edit("test_app.py", "formatter=plain", "formatter=plain, name='renamed'")
-    fitted.run().stdout.fnmatch_lines([f"*renamed is not calibrated, but {FILE}*"])
+@pytest.mark.parametrize(
+    ("edits", "labels"),
+    [
+        ([("formatter=plain", "formatter=plain, name='renamed'")], None),
+        ([("Quality", "Manners")], None),
+        ([("Quality", "Manners"), ("Is the reply polite?", "Is it polite?")], None),
+        ([("labels.csv", "gold.csv")], "gold.csv"),
+        ([("labels.csv", "data/labels.csv")], "data/labels.csv"),
+    ],
+    ids=["name", "class", "class-and-question", "labels", "folder"],
+)
+def test_a_renamed_judge_fails_until_it_is_refitted(fitted, edits, labels):
+    for old, new in edits:
+        fitted.edit("test_app.py", old, new)
+    if labels:
+        fitted.write(labels, fitted.read("labels.csv"))
+        (fitted.path / "labels.csv").unlink()
+    result = fitted.record("-k", "reply")
+    result.assert_outcomes(failed=1)
+    result.stdout.fnmatch_lines([f"*{FILE}*before a rename*--evalr-calibrate*"])
+    fitted.run("--evalr-calibrate").assert_outcomes(passed=2)
+
+
+def test_another_judge_of_the_same_labels_need_not_be_calibrated(fitted):
+    fitted.module("""
+        def test_other(decision_judge):
+            judge = decision_judge(Quality, inputs=Turn, labels="labels.csv", name="b", model="typesafe:jev-2.0.0")
+            assert_verdict(judge(Turn(request="Hi", reply="Hello")), polite=True)
+    """)
+    fitted.record().assert_outcomes(passed=1)
+
+
+@pytest.mark.parametrize(
+    ("relabel", "cause"),
+    [
+        (lambda rows: [row | {"polite": "no" if row["polite"] == "yes" else "yes"} for row in rows], "now agrees with"),
+        (lambda rows: rows[:20], "are gone"),
+    ],
+)
+def test_labels_that_no_longer_bear_out_the_fit_make_it_stale(fitted, relabel, cause):
+    fitted.labels(relabel(labelled_rows(120)))
+    result = fitted.run("-k", "reply")
+    result.assert_outcomes(failed=1)
+    result.stdout.fnmatch_lines([f"*{cause}*--evalr-calibrate*"])
+
+
+def test_labels_of_the_same_name_and_another_suffix_have_their_own_fit(fitted):
+    written = fitted.read(FILE)
+    fitted.labels(labelled_rows(120, seed=1), "labels.tsv")
+    fitted.edit("labels.tsv", ",", "\t")
+    fitted.module(SUITE.replace("labels.csv", "labels.tsv"), "test_tabs")
+    fitted.record("--evalr-calibrate", "test_tabs.py")
+    assert fitted.read(FILE) == written
+    result = fitted.run()
+    result.assert_outcomes(passed=4)
+    result.stdout.no_fnmatch_line("*have changed*")
+
+
+@pytest.mark.parametrize("marked", [True, False])
+def test_a_monorepo_never_reads_another_projects_labels(project, marked):
+    for folder, rows in (("tests", 3), ("shop/tests", 5)):
+        test = "def test_it(decision_judge):\n    decision_judge(Quality, inputs=Turn, labels='tests/labels.csv')"
+        project.module(test, f"{folder}/test_{rows}")
+        project.labels(labelled_rows(rows), f"{folder}/labels.csv")
+    if marked:
+        project.write("shop/pyproject.toml", "")
+    result = project.record()
+    if marked:
+        assert project.read("shop/tests/cassettes/labels.quality-decision.yaml").count("\n- ") == 5
+    else:
+        result.assert_outcomes(passed=1, failed=1)
+        result.stdout.fnmatch_lines(["*test_5.py seems to belong to another project*"])
+
+
+def test_a_name_that_cannot_be_asked_for_is_not_advised_as_a_pin(fitted):
+    assert 'model="typesafe:jev-1.13.0"' in fitted.run("--evalr-calibrate").text
+    fitted.jev.version = "weights.gguf"
+    fitted.online("--evalr-rerecord", "--evalr-calibrate").stdout.no_fnmatch_line("*Pin it*")
 
 
 def test_a_wider_holdout_does_not_measure_the_rows_that_were_fitted_on(fitted):
@@ -163,7 +238,7 @@ def test_pinning_the_version_costs_nothing(fitted):
     assert "Pin it" not in fitted.run("--evalr-calibrate").text
 
 
-def test_changed_labels_are_only_a_note(fitted):
+def test_changed_labels_that_still_bear_out_the_fit_are_only_a_note(fitted):
     assert "have changed" not in fitted.run().text
     fitted.labels(labelled_rows(119))
     result = fitted.run()

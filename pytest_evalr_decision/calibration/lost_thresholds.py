@@ -1,0 +1,54 @@
+"""Finding the thresholds that a rename has left behind, so that a judge does not go on without them."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from ..cassettes.project_source import ProjectSource
+from ..common.errors import BrokenFile
+from ..judges.decision import DecisionEvaluator
+from ..labels.dataset import Dataset
+from . import thresholds_file
+from .thresholds_file import Committed
+
+
+def find_lost(
+    own: Path, judge: DecisionEvaluator[Any], dataset: Dataset[Any, Any], source: ProjectSource
+) -> tuple[Path, Committed] | None:
+    """A file that was this judge's under another name or with other labels. `own` is where it has none."""
+    fields = {field.name for field in judge.fields}
+    for path, committed in _thresholds_files(own, source):
+        if fields.isdisjoint({*committed.yes_at, *committed.bars}):
+            continue
+        beside = path.parent == own.parent
+        same_name, same_judge = committed.judge == judge.name, committed.staleness(judge, dataset) is None
+        if not beside and _labels_exist(path, committed):
+            continue  # Another project's, as like as not.
+        if committed.shares_rows_with(dataset) or (beside and path.name.startswith(f"{dataset.name}.")):
+            if same_name or same_judge or not _is_named_in(source, committed.judge):
+                return path, committed
+        elif same_name and (same_judge or not _labels_exist(path, committed)) and beside:
+            return path, committed
+    return None
+
+
+def _thresholds_files(own: Path, source: ProjectSource) -> Iterator[tuple[Path, Committed]]:
+    folders = [folder for folder, _ in source.folders() if folder.name == own.parent.name]
+    for folder in dict.fromkeys([own.parent, *folders]):
+        for path in sorted(folder.glob("*.json")):
+            with suppress(BrokenFile):
+                if committed := thresholds_file.load(path):
+                    yield path, committed
+
+
+def _labels_exist(path: Path, committed: Committed) -> bool:
+    stem = path.name.partition(f".{committed.judge}")[0]
+    return any(stem in (file.stem, file.name) for file in path.parent.parent.iterdir())
+
+
+def _is_named_in(source: ProjectSource, name: str) -> bool:
+    """Whether another judge may still have the name, given or by default from its class."""
+    words = re.escape(name.removesuffix("-decision")).replace("_", "_?")
+    return source.mentions(rf"""name\s*=\s*["']{re.escape(name)}["']|(?i:class {words}\()""")
