@@ -11,7 +11,7 @@ from ..common.errors import InvalidUse
 from ..common.records import FieldCheck, Outcome
 from ..common.text import counted, excerpt, figure, listed
 from ..gates.gate import Gate
-from ..inputs.conversation import is_conversation
+from ..inputs.pydantic_ai_messages import is_conversation
 from ..judges.judge import run_blocking
 from ..schema.answers import VerdictT
 from ..schema.structure import verdict_fields

@@ -47,7 +47,9 @@ class Recorder:
         for index, given in enumerate(batch.requests):
             try:
                 request, keys = screening.screened(given)
-                response = lookup.replay(keys + screening.older_keys(request), request.rendered)
+                response = lookup.replay(keys, request.rendered)
+                if response is None and (older := screening.older_keys(given)):
+                    response = lookup.replay(keys + older, request.rendered)
                 if response is None:
                     if not unrecorded:
                         screening.check_questions()

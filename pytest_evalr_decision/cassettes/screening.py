@@ -35,9 +35,12 @@ class Screening:
             request = request._replace(input=changed_data(request.input, redaction.redact))
         return request._replace(rendered=rendered), keys
 
-    def older_keys(self, request: Request) -> list[str]:
-        """Format 1 has recordings under the instructions as they were written."""
-        return [] if self.questionnaire is self._written else [self._written.key(request.rendered.state)]
+    def older_keys(self, given: Request) -> list[str]:
+        """Format 1 has recordings under the instructions as they were written, and of messages as JSON."""
+        written, rendered = self._written, given.rendered
+        if rendered.verbatim is not None:
+            return [written.key(self._redaction.redact(rendered.verbatim))]
+        return [] if self.questionnaire is written else [written.key(self._redaction.redact_input(rendered).state)]
 
     def check_questions(self) -> None:
         """Raise `SecretFound` if the instructions or the questions hold one."""

@@ -6,13 +6,17 @@ from dataclasses import dataclass, is_dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from ..common.errors import InvalidInput, InvalidUse
-from ..common.text import compact_json, listed
-from .conversation import Conversation, conversation_of, is_conversation
+from ..common.text import compact_json
+from .arrays import is_row, plain_array
+from .coercion import coerced
+from .conversation import Conversation
 from .plain_data import plain_input
+from .refusals import fault_in_formatted, is_mock, is_plain, refusal
 from .rendered import RenderedInput, Section, State, conversation_lines, value_text
+from .transcripts import load_conversation, with_conversations
 
 InputT = TypeVar("InputT")
 
@@ -66,22 +70,20 @@ class InputFormatter:
 
     def render(self, input: Any, /) -> RenderedInput:
         """The state with its sections."""
-        state = conversation_of(input) if is_conversation(input) else input
-        whole = isinstance(state, str | Conversation)
-        fields = [] if whole else _fields(input)
-        rendered = RenderedInput(state) if whole else _joined(fields, _body)
+        content, verbatim = _content(input)
+        rendered = _joined(content, _body) if isinstance(content, list) else RenderedInput(content)
         text = rendered.state
         size = self.count_tokens(text if isinstance(text, str) else compact_json(text))
         if size <= self.max_tokens:
-            return rendered
+            return rendered if verbatim is None else rendered._replace(verbatim=verbatim)
         if not self.shorten:
             raise InvalidInput(
                 f"The input is too long: about {size:,} tokens, and the limit is {self.max_tokens:,}. Judge a part "
                 "of it, or leave its middle out with formatter=InputFormatter(shorten=True)."
             )
-        if not whole:
+        if isinstance(content, list):
             longest = max(len(part.text) for part in rendered.sections)
-            return self._shortened(longest, lambda cap: _joined(fields, lambda value: _capped(value, cap)))
+            return self._shortened(longest, lambda cap: _joined(content, lambda value: _capped(value, cap)))
         value = text if isinstance(text, str) else conversation_lines(text)
         return self._shortened(len(rendered.text), lambda cap: RenderedInput(_capped(value, cap)))
 
@@ -112,7 +114,7 @@ def render(input: Any, input_type: type[BaseModel] | None, formatter: Formatter[
         InvalidInput: It is empty, too long or not of the judge's input type.
     """
     if input_type is not None and not isinstance(input, input_type):
-        input = _coerced(input, input_type)
+        input = coerced(plain_array(input) if is_row(input) else input, input_type)
     rendered = formatter.render(input) if type(formatter) is InputFormatter else _rendered(formatter(input))
     state = rendered.state
     if not isinstance(state, str | dict):
@@ -127,7 +129,12 @@ def render(input: Any, input_type: type[BaseModel] | None, formatter: Formatter[
 
 
 def _rendered(state: Any) -> RenderedInput:
-    return state.rendered if isinstance(state, FormattedText) else RenderedInput(state)
+    """What a formatter of the user's returned."""
+    if isinstance(state, FormattedText):
+        return state.rendered
+    if type(state) is str and (fault := fault_in_formatted(state)):
+        raise InvalidInput(refusal((), fault))
+    return RenderedInput(plain_input(state, judged=True) if isinstance(state, dict) or is_mock(state) else state)
 
 
 def describe_rendering(input_type: type[BaseModel] | None, formatter: Formatter[Any]) -> list[Any]:
@@ -150,40 +157,42 @@ def describe_code(formatter: Formatter[Any]) -> list[str]:
     return [getattr(formatter, "__name__", type(formatter).__name__), *sorted(words)]
 
 
-def _coerced(input: Any, input_type: type[BaseModel]) -> Any:
-    if isinstance(input, Mapping):
-        try:
-            return input_type.model_validate(input, by_name=True)
-        except ValidationError as error:
-            faults = listed(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
-            raise InvalidInput(
-                f"The mapping is not a valid {input_type.__name__} (the judge's inputs=): {faults}."
-            ) from None
-    raise InvalidInput(f"This judge reads {input_type.__name__} (its inputs=), and was given {type(input).__name__}.")
-
-
 @lru_cache(maxsize=256)
 def _descriptions(input_type: type[BaseModel]) -> dict[str, str | None]:
     described = {name: info.description for name, info in input_type.model_fields.items() if not info.exclude}
     return described | {name: info.description for name, info in input_type.model_computed_fields.items()}
 
 
-def _fields(input: Any) -> list[_Field]:
-    """An input with nothing in any field has none."""
-    if not (isinstance(input, BaseModel | Mapping) or is_dataclass(input)):
-        if input is None or (isinstance(input, list | tuple) and not input):
-            return []
+def _content(input: Any) -> tuple[str | Conversation | list[_Field], str | None]:
+    """The input as text, a conversation or fields; and `RenderedInput.verbatim`."""
+    if type(input) is str and is_plain(input):
+        return input, None
+    data = plain_input(input, judged=True)
+    if isinstance(input, str) or isinstance(data, Conversation):
+        return data, None
+    if input is None or (isinstance(input, list | tuple) and not input):
+        return [], None
+    if isinstance(input, list | tuple) and not all(map(is_plain, data)):
+        return load_conversation(data), None
+    if not (isinstance(input, BaseModel | Mapping) or is_dataclass(input) or is_row(input)):
         raise InvalidInput(
-            "A judge reads a Pydantic model, a string, a mapping or a list of pydantic-ai messages, "
+            "A judge reads a string, a mapping, a Pydantic model or a list of messages, "
             f"not {type(input).__name__}. To judge several inputs, use judge.batch()."
         )
-    data = plain_input(input)
-    if not isinstance(data, dict):
-        data = {"root": data}
+    return _named_content(input, data if isinstance(data, dict) else {"root": data})
+
+
+def _named_content(input: Any, data: dict[str, Any]) -> tuple[Conversation | list[_Field], str | None]:
     if not any(held.strip() if isinstance(held, str) else held not in (None, [], {}) for held in data.values()):
-        return []
+        return [], None
     described = _descriptions(type(input)) if isinstance(input, BaseModel) else {}
-    return [_Field(name, described.get(name), _value(held)) for name, held in data.items()]
+
+    def fields(values: dict[str, Any]) -> list[_Field]:
+        return [_Field(name, described.get(name), _value(held)) for name, held in values.items()]
+
+    if all(map(is_plain, data.values())) or (read := with_conversations(data)) == data:
+        return fields(data), None
+    return read if isinstance(read, Conversation) else fields(read), _joined(fields(data), _body).text
 
 
 def _value(held: Any) -> str | list[str]:

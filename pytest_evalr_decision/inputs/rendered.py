@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple, Self, TypeAlias
 
 from ..common.text import excerpt
+from .conversation import conversation_entries
 from .secrets import map_text
 
 State: TypeAlias = str | dict[str, Any]
@@ -38,6 +39,8 @@ class RenderedInput(NamedTuple):
     state: State
     sections: tuple[Section, ...] = ()
     shortened: bool = False
+    verbatim: str | None = None
+    """The text with its messages as JSON, ids and all, if it holds any. Format 1 has recordings of that."""
 
     @classmethod
     def of_sections(cls, sections: Iterable[Section], *, shortened: bool = False) -> Self:
@@ -79,10 +82,7 @@ def state_text(state: State) -> str:
 
 def conversation_lines(state: Mapping[str, Any]) -> list[str]:
     """A conversation, one entry to an item."""
-    entries: list[Any] = []
-    for name, held in state.items():
-        entries += held if name in ("history", "done") else [{"user" if name in ("text", "state") else name: held}]
-    return [f"{speaker}: {value_text(said)}" for entry in entries for speaker, said in entry.items()]
+    return [f"{speaker}: {value_text(said)}" for speaker, said in conversation_entries(state)]
 
 
 def value_text(value: Any) -> str:

@@ -4,17 +4,17 @@ from functools import partial
 from typing import Any
 
 from ..common.errors import InvalidInput
-from ..inputs.conversation import conversation_of, load_conversation
+from ..inputs.conversation import conversation_entries
+from ..inputs.plain_data import plain_input
+from ..inputs.transcripts import load_conversation
 
 
 def messages_of(data: object) -> list[Any] | None:
     """Messages that render as this conversation, or `None` if it is not one."""
     try:
         conversation = load_conversation(data)
-        latest = [{"user": conversation[key]} for key in ("text", "state") if key in conversation]
-        entries = [*conversation.get("history", ()), *latest, *conversation.get("done", ())]
-        rebuilt = [_message(speaker, said) for entry in entries for speaker, said in entry.items()]
-        return rebuilt if isinstance(data, list) or conversation_of(rebuilt) == conversation else None
+        rebuilt = [_message(speaker, said) for speaker, said in conversation_entries(conversation)]
+        return rebuilt if isinstance(data, list) or plain_input(rebuilt) == conversation else None
     except (InvalidInput, AttributeError, KeyError, TypeError):  # An entry is not of the shape that rendering gives.
         return None
 

@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import BaseModel, RootModel, ValidationError
 
 from ..common.errors import InvalidInput
-from ..inputs.conversation import load_conversation
+from ..inputs.transcripts import load_conversation
 from .agent_messages import messages_of
 from .faults import Fault, cited
 from .identity import input_cells, is_rendered_conversation
@@ -129,7 +129,7 @@ def untyped_input(given: dict[str, Any], input_type: type | None) -> Any:
     try:
         conversation = load_conversation(value)
     except InvalidInput as error:
-        raise Fault(f"It cannot be read: {error}.", name) from None
+        raise Fault(str(error), name) from None
     for key in ("history", "done"):
         entries = conversation.get(key, [])
         if not (isinstance(entries, list) and all(isinstance(entry, dict) for entry in entries)):

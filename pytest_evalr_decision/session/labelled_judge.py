@@ -84,8 +84,8 @@ class LabelledJudge:
         screening = Screening(judge.questionnaire, self._session.caller.redaction)
         for example in self.labels.dataset.labelled():
             with suppress(InvalidInput, NotJudged):
-                request, found_by = screening.screened(Request(example.input, judge.render(example.input), None))
-                keys += found_by + screening.older_keys(request)
+                request = Request(example.input, judge.render(example.input), None)
+                keys += screening.screened(request)[1] + screening.older_keys(request)
         self._session.log.records.append({"kind": "labelled", "judge": judge.name, "keys": keys})
 
     def _judge_every_row(self) -> None:

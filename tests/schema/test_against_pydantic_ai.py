@@ -21,7 +21,8 @@ from support.scripted import Scripted
 from support.standin import spread
 
 from pytest_evalr_decision import DecisionEvaluator, InvalidInput
-from pytest_evalr_decision.inputs.conversation import conversation_of, load_conversation
+from pytest_evalr_decision.inputs.plain_data import plain_input
+from pytest_evalr_decision.inputs.transcripts import load_conversation
 from pytest_evalr_decision.schema.questions import describe_questions
 
 # Before 2.13, pydantic does not give an agent the docstring of a plain dataclass. A judge always sends it.
@@ -130,10 +131,10 @@ def test_conversations_match_the_agents(messages):
     asyncio.run(model_request(theirs, messages, model_request_parameters=parameters))
     DecisionEvaluator(Fine, model=ours)(messages)
     assert json.dumps(ours.requests) == json.dumps(theirs.requests)
-    assert load_conversation(json.loads(m.ModelMessagesTypeAdapter.dump_json(messages))) == conversation_of(messages)
+    assert load_conversation(json.loads(m.ModelMessagesTypeAdapter.dump_json(messages))) == plain_input(messages)
 
 
 def test_a_file_in_a_conversation_is_refused():
     image = m.BinaryContent(b"png", media_type="image/png")
     with pytest.raises(InvalidInput, match="file"):
-        conversation_of([asked(m.UserPromptPart(["Look", image]))])
+        plain_input([asked(m.UserPromptPart(["Look", image]))])

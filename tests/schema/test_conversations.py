@@ -1,0 +1,294 @@
+"""Every provider's messages are read as the same conversation, as dicts and as their SDK's objects."""
+
+import json
+from typing import Any
+
+import pytest
+from anthropic.types import Message, MessageParam
+from langchain_core import messages as lc
+from langchain_core.load import dumpd
+from openai.types.chat import ChatCompletion, ChatCompletionMessage, ChatCompletionMessageParam
+from openai.types.responses import ResponseOutputItem
+from pydantic import BaseModel, TypeAdapter, create_model
+from pydantic_ai import messages as ai
+from pydantic_core import to_jsonable_python
+
+from pytest_evalr_decision import Dataset, InputFormatter, InvalidInput, InvalidLabels
+from pytest_evalr_decision.inputs.formatting import render
+
+ASKED, ARGS, RESULT, ANSWER = "Close it.", {"account": 7}, "closed", "It is closed."
+STATE = {
+    "text": ASKED,
+    "done": [
+        {"assistant": "One moment."},
+        {"tool_call": {"name": "close", "args": ARGS}},
+        {"tool_return": {"name": "close", "content": RESULT}},
+        {"assistant": ANSWER},
+    ],
+}
+
+
+class Fine(BaseModel):
+    fine: bool
+
+
+def state(input, inputs=None):
+    return render(input, inputs, InputFormatter()).state
+
+
+def chat(id):
+    call = {"id": id, "type": "function", "function": {"name": "close", "arguments": json.dumps(ARGS)}}
+    return [
+        {"role": "user", "content": [{"type": "text", "text": ASKED}]},
+        {"role": "assistant", "content": "One moment.", "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": id, "content": RESULT},
+        {"role": "assistant", "content": ANSWER, "refusal": None, "annotations": []},
+    ]
+
+
+def chat_objects(id):
+    return [ChatCompletionMessage(**each) if each["role"] == "assistant" else each for each in chat(id)]
+
+
+def responses(id):
+    def said(text):
+        content = [{"type": "output_text", "text": text, "annotations": []}]
+        return {"type": "message", "id": f"msg_{id}", "role": "assistant", "status": "completed", "content": content}
+
+    return [
+        {"role": "user", "content": [{"type": "input_text", "text": ASKED}]},
+        {"type": "reasoning", "id": f"rs_{id}", "summary": [], "encrypted_content": id},
+        said("One moment."),
+        {"type": "function_call", "id": f"fc_{id}", "call_id": id, "name": "close", "arguments": json.dumps(ARGS)},
+        {"type": "function_call_output", "call_id": id, "output": RESULT},
+        said(ANSWER),
+    ]
+
+
+def responses_objects(id):
+    return [TypeAdapter(ResponseOutputItem).validate_python(each) if "id" in each else each for each in responses(id)]
+
+
+def anthropic(id):
+    call = {"type": "tool_use", "id": id, "name": "close", "input": ARGS}
+    result = {"type": "tool_result", "tool_use_id": id, "content": [{"type": "text", "text": RESULT}]}
+    return [
+        {"role": "user", "content": [{"type": "text", "text": ASKED, "cache_control": {"type": "ephemeral"}}]},
+        {"role": "assistant", "content": [{"type": "text", "text": "One moment."}, call]},
+        {"role": "user", "content": [result]},
+        {"role": "assistant", "content": [{"type": "text", "text": ANSWER}]},
+    ]
+
+
+def anthropic_objects(id):
+    asked, calling, result, answer = anthropic(id)
+    about = {"id": id, "type": "message", "model": id, "usage": {"input_tokens": len(id), "output_tokens": 1}}
+    return [asked, calling | {"content": Message(**calling, **about).content}, result, Message(**answer, **about)]
+
+
+def langchain_objects(id):
+    calls = [{"name": "close", "args": ARGS, "id": id}]
+    also = {"tool_calls": chat(id)[1]["tool_calls"], "refusal": None}
+    return [
+        lc.HumanMessage(ASKED, id=id),
+        lc.AIMessage(anthropic(id)[1]["content"], tool_calls=calls, additional_kwargs=also),
+        lc.ToolMessage(RESULT, tool_call_id=id, name="close"),
+        lc.AIMessageChunk(ANSWER, response_metadata={"created": id}),
+    ]
+
+
+def langchain(id):
+    return lc.messages_to_dict(langchain_objects(id))
+
+
+def langchain_serialized(id):
+    return dumpd(langchain_objects(id))
+
+
+def pydantic_ai_objects(id):
+    return [
+        ai.ModelRequest([ai.UserPromptPart(ASKED)]),
+        ai.ModelResponse([ai.TextPart("One moment."), ai.ToolCallPart("close", ARGS, id)]),
+        ai.ModelRequest([ai.ToolReturnPart("close", RESULT, id)]),
+        ai.ModelResponse([ai.TextPart(ANSWER)]),
+    ]
+
+
+def pydantic_ai(id):
+    return to_jsonable_python(pydantic_ai_objects(id))
+
+
+AS_JSON = [chat, responses, anthropic, langchain, langchain_serialized, pydantic_ai]
+AS_OBJECTS = [chat_objects, responses_objects, anthropic_objects, langchain_objects, pydantic_ai_objects]
+
+
+@pytest.mark.parametrize("messages", AS_JSON + AS_OBJECTS)
+def test_every_provider_gives_the_same_conversation_whatever_the_ids(messages):
+    run = create_model("Run", messages=list[Any])
+    assert state(messages("call_1")) == state(messages("another")) == STATE
+    as_field = state({"messages": pydantic_ai_objects("call_1")})
+    assert 'tool_call: {"name": "close", "args": {"account": 7}}' in as_field
+    assert state({"messages": messages("a")}) == state({"messages": messages("b")}, run) == as_field
+    assert state({"runs": [{"log": messages("a")}]}) == state({"runs": [{"log": pydantic_ai_objects("b")}]})
+
+
+@pytest.mark.parametrize("messages", AS_JSON)
+@pytest.mark.parametrize("inputs", [None, create_model("Run", messages=list[dict])])
+def test_a_labels_file_holds_the_same_conversation(tmp_path, messages, inputs):
+    (path := tmp_path / "labels.jsonl").write_text(json.dumps({"messages": messages("a"), "fine": True}))
+    expected = state({"messages": messages("b")} if inputs else messages("b"))
+    dataset = Dataset.load(path, input_type=inputs, verdict_type=Fine)
+    dataset.save(saved := tmp_path / "saved.csv")
+    for (example,) in (dataset, Dataset.load(saved, input_type=inputs, verdict_type=Fine)):
+        assert state(example.input, inputs) == expected
+
+
+@pytest.mark.parametrize(
+    ("kind", "messages"),
+    [
+        (ChatCompletionMessageParam, chat),
+        (MessageParam, anthropic),
+        (lc.BaseMessage, langchain_objects),
+        (lc.AnyMessage, langchain_objects),
+    ],
+)
+def test_a_field_of_the_sdks_own_type_keeps_its_calls_however_often_it_is_judged(kind, messages):
+    run = create_model("Run", messages=list[kind])(messages=messages("a"))
+    assert state(run) == state(run) == state({"messages": chat("a")})
+
+
+def test_one_reply_is_a_conversation_too():
+    expected = {"history": STATE["done"][:2]}
+    choice = {"index": 0, "finish_reason": "tool_calls", "message": chat("a")[1]}
+    completion = ChatCompletion(id="a", created=1, model="m", object="chat.completion", choices=[choice])
+    response = {"object": "response", "id": "a", "output": responses("a")[1:4]}
+    for reply in (chat_objects("a")[1], langchain_objects("a")[1], completion, response):
+        assert state(reply) == expected
+    assert state({"reply": anthropic_objects("a")[3]}) == f"## reply\nassistant: {ANSWER}"
+
+
+@pytest.mark.parametrize(
+    ("message", "entries"),
+    [
+        ({"role": "developer", "content": "Be kind."}, [{"system": "Be kind."}]),
+        (("human", "Hi"), [{"user": "Hi"}]),
+        ({"role": "assistant", "content": None, "refusal": "No."}, [{"assistant": "No."}]),
+        ({"role": "assistant", "content": "Hi", "name": "billing"}, [{"speaker": "billing"}, {"assistant": "Hi"}]),
+        ({"role": "assistant", "content": "Hi", "stars": 0}, [{"assistant": "Hi"}, {"other": {"stars": 0}}]),
+        (
+            {"role": "assistant", "content": [{"type": "thinking", "thinking": "Hm.", "signature": "x"}]},
+            [{"thinking": "Hm."}],
+        ),
+        (
+            {"role": "assistant", "content": None, "function_call": {"name": "close", "arguments": '{"account": NaN'}},
+            [{"tool_call": {"name": "close", "args": '{"account": NaN'}}],
+        ),
+        (
+            lc.AIMessage("", invalid_tool_calls=[{"name": "close", "args": "{", "id": "a", "error": None}]),
+            [{"tool_call": {"name": "close", "args": "{"}}],
+        ),
+        (
+            {"type": "web_search_call", "id": "a", "status": "completed", "action": {"query": "fees"}},
+            [{"tool_call": {"name": "web_search", "args": {"action": {"query": "fees"}}}}],
+        ),
+        (
+            {"type": "mcp_call", "id": "a", "name": "close", "arguments": "", "error": "denied"},
+            [
+                {"tool_call": {"name": "close", "args": {}}},
+                {"tool_return": {"name": "close", "content": "Error: denied"}},
+            ],
+        ),
+    ],
+)
+def test_nothing_in_a_message_is_dropped(message, entries):
+    assert state([message]) == {"history": entries}
+
+
+def test_results_follow_the_order_of_their_calls():
+    calls = [{"type": "tool_use", "id": city, "name": "weather", "input": {"city": city}} for city in ("Oslo", "Rome")]
+    rome = {"type": "tool_result", "tool_use_id": "Rome", "content": "down", "is_error": True}
+    oslo = {"type": "tool_result", "tool_use_id": "Oslo", "content": "cold"}
+    history = state([{"role": "assistant", "content": calls}, {"role": "user", "content": [rome, oslo]}])["history"]
+    assert [entry["tool_return"]["content"] for entry in history[2:]] == ["cold", "Error: down"]
+
+
+@pytest.mark.parametrize(
+    ("message", "named"),
+    [
+        ({"role": "narrator", "content": "Later."}, "unknown role `narrator`"),
+        ({"role": "user", "content": [{"type": "hologram"}]}, "unknown type `hologram`"),
+        ({"type": "item_reference", "id": "a"}, "unknown type `item_reference`"),
+        ({"role": "user", "content": [{"type": "file", "file": {"file_id": "a"}}]}, "`file` block, which is an image"),
+        ({"role": "user", "parts": [{"text": "Hi"}]}, "`parts`"),
+        ("Hi", "is a str"),
+    ],
+)
+def test_what_is_unknown_is_named(tmp_path, message, named):
+    messages = [*chat("a"), message]
+    with pytest.raises(InvalidInput, match=f"Message 5 of the conversation .*{named}"):
+        state(messages)
+    (path := tmp_path / "labels.jsonl").write_text(json.dumps({"messages": messages, "fine": True}))
+    with pytest.raises(InvalidLabels, match=named):
+        Dataset.load(path, verdict_type=Fine)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [{"role": "user", "content": "Hi"}, {"role": "agent", "content": "Hello"}],
+        [{"role": "user", "name": "Ann"}],
+        [{"type": "video", "source": "advert"}],
+    ],
+)
+def test_other_rows_in_a_field_are_judged_whole(rows):
+    assert state({"rows": rows}) == "\n".join(["## rows", *map(json.dumps, rows)])
+
+
+def test_a_recording_of_messages_as_json_is_found(project):
+    project.module(f"""
+        import json
+        MESSAGES = {chat("a")}
+        def test_it(decision_judge):
+            as_json = "\\n".join(["## messages", *map(json.dumps, MESSAGES)])
+            decision_judge(Quality)(as_json if os.environ.get("BEFORE") else dict(messages=MESSAGES))
+    """)
+    project.record(env={"BEFORE": "1"}).assert_outcomes(passed=1)
+    project.run().assert_outcomes(passed=1)
+
+
+TRANSCRIPTS = """
+import json
+
+class Solved(BaseModel):
+    {field}: bool
+
+def test_labelled(decision_judge):
+    decision_judge(Solved, labels="labels.jsonl")
+
+@pytest.mark.parametrize("index", range({count}))
+def test_judged(decision_judge, index):
+    row = json.loads(LINES[index])
+    decision_judge(Solved)(row["messages"])
+
+with open("labels.jsonl", encoding="utf-8") as file:
+    LINES = list(file)
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "field", "count"),
+    [("data/taubench/transcripts.jsonl", "solved", 40), ("inputs/tool-calls.jsonl", "resolved", 2)],
+)
+def test_real_transcripts_are_judged_labelled_and_replayed_with_their_calls(project, shared_data, name, field, count):
+    written = (shared_data.parent / name).read_text("utf-8")
+    project.write("labels.jsonl", written)
+    project.module(TRANSCRIPTS.format(field=field, count=count))
+    recorded = project.record()
+    recorded.assert_outcomes(passed=count + 1)
+    assert recorded.asked == count  # A label and a test share one request.
+    messages = [message for line in written.splitlines() for message in json.loads(line)["messages"]]
+    states = [request["state"] for request in project.jev.requests]
+    entries = [entry for state in states for entry in state.get("history", []) + state.get("done", [])]
+    assert sum("tool_call" in entry for entry in entries) == sum(len(m.get("tool_calls") or ()) for m in messages)
+    assert sum("tool_return" in entry for entry in entries) == sum(m["role"] == "tool" for m in messages)
+    project.run().assert_outcomes(passed=count + 1)
