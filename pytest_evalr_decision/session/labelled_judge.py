@@ -125,7 +125,7 @@ class LabelledJudge:
         rows = run_blocking(judge_rows(judge, self.labels.dataset.fair_sample(), blocking=True, source=source))
         if 2 * sum(row.verdict is not None for row in rows) < committed.training.train.size:
             return "most of the labelled rows that they were fitted on are gone"
-        targets = committed.training.settings["target_agreement"]
+        targets: Any = committed.training.settings["target_agreement"]
         for field in (field for field in judge.fields if field.name in committed.bars):
             right = [cell.label == cell.answer for cell in cells_of(field, rows) if cell.sure]
             target = targets.get(field.name, 0) if isinstance(targets, dict) else targets

@@ -24,8 +24,8 @@ class Scripted(DecisionModel):
     model_name = "scripted-1"
     base_url = None
 
-    def __init__(self, answer=from_marks):
-        super().__init__()
+    def __init__(self, answer=from_marks, settings=None):
+        super().__init__(settings=settings)
         self.answer = answer
         self.requests = []
 
