@@ -16,3 +16,14 @@ def test_format_1_opens_whole(project):
     assert result.ret == 0
     assert "have changed" not in result.text
     assert project.files() == before
+
+
+def test_thresholds_of_format_2_open_whole(project):
+    """They were fitted on the labels and recordings of format 1."""
+    shutil.copytree(Path(__file__).parent / "1", project.path, dirs_exist_ok=True)
+    shutil.copytree(Path(__file__).parent / "2/thresholds", project.path / "thresholds", dirs_exist_ok=True)
+    (project.path / "suite.py").rename(project.path / "test_suite.py")
+    result = project.run("-k", "test_thresholds_and_a_baseline")
+    result.assert_outcomes(passed=1)
+    result.stdout.fnmatch_lines(["*agreement gate passed on 36 labelled rows (cross-fitted)*"])
+    assert "have changed" not in result.text
