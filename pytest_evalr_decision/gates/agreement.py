@@ -1,5 +1,6 @@
 """The gate on the judge itself: whether it agrees with people's labels."""
 
+import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -137,6 +138,8 @@ def _measured(
     judge: Judge[Any], sample: Sample, field: VerdictField, rows: Sequence[Row], cells: list[Cell]
 ) -> Measured:
     in_use, rule = metrics_of(field, rows, cells), sample.rule_for(field)
+    if rule and judge.fallback_name is not None:
+        rule = dataclasses.replace(rule, max_missed=None)  # The fit has not capped what the fallback misses.
     if not (rule and sample.folds):
         return Measured(in_use, rule)
     if judge.fallback_name is not None:

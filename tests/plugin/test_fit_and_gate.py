@@ -59,6 +59,30 @@ def test_calibration_does_not_let_rare_bad_outputs_through(project):
     calibrated.stdout.fnmatch_lines(["*polite: lets through 0 of 16 outputs labelled no*"])
 
 
+def test_the_fit_does_not_vouch_for_what_a_fallback_lets_through(project):
+    project.module("""
+        class Lenient:
+            name, version, verdict_type = "lenient", "1", Quality
+
+            async def evaluate(self, turn):
+                return Verdict(value=Quality(polite=True, resolved=True), evaluator="lenient", version="1")
+
+        def test_gate(decision_judge):
+            assert_agreement(decision_judge(Quality, inputs=Turn, labels="labels.csv", fallback=Lenient()))
+    """)
+    project.labels(rows((60, 0.95, "yes"), (20, 0.6, "yes"), (4, 0.6, "no"), (12, 0.1, "no")))
+    project.record("--evalr-calibrate").stdout.fnmatch_lines(["E*lets through 4 of 16 *. On new data that could be*"])
+
+
+def test_a_refusal_says_which_settings_pass_the_fit_and_the_gate(project):
+    project.module(SUITE.format(""))
+    project.labels(rows((110, 0.99, "yes"), (5, 0.99, "no"), (10, 0.01, "no")))
+    refused = project.record("--evalr-calibrate").text
+    (cap,) = set(re.findall(r"ThresholdCalibration\((max_missed=[\d.]+)\)\. Give assert_agreement the same", refused))
+    project.module(SUITE.format(cap).replace("assert_agreement(judge,", f"assert_agreement(judge, {cap},"))
+    project.run("--evalr-calibrate").assert_outcomes(passed=1)
+
+
 def test_a_refusal_counts_the_rare_labels_that_are_lacking(project):
     project.module(SUITE.format(""))
     project.labels(rows((40, 0.99, "yes"), (3, 0.01, "no")))
