@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pytest_evalr_decision.calibration.goal import CalibrationGoal
+from pytest_evalr_decision.calibration.optimizer import rule_of
 from pytest_evalr_decision.labels.picking import pick
 from pytest_evalr_decision.schema.thresholds import FOLDS
 from pytest_evalr_decision.stats.fit import Answers, Fit, Rule, cross_fit, fit
@@ -21,7 +23,7 @@ from pytest_evalr_decision.stats.shortfall import shortfall
 
 from .simulated_judges import Judge, decide, rare_bad_judges, real_judges, short_judges, tuning_judges, unseen_judges
 
-DEFAULTS = Rule(0.9, 0.9, 0.5, 0.3, tuple(i / 20 for i in range(1, 20)), refine=True)
+DEFAULTS = rule_of(CalibrationGoal())
 SHORT = {0.85: 1.25, 0.87: 1.35, 0.89: 1.46}
 """For each best agreement, the gap in evidence that gives it."""
 
@@ -31,13 +33,13 @@ class Trial(NamedTuple):
     green: bool
 
 
-def calibrate_and_gate(answers: Answers, rule: Rule, at_least: float | None = None) -> Trial:
+def calibrate_and_gate(answers: Answers, rule: Rule) -> Trial:
     """What `pytest --evalr-calibrate` and `assert_agreement` decide."""
     if (found := fit(answers, rule)) is None:
         return Trial(None, False)
     in_use = _metrics(answers, *decide(answers.probabilities, found))
     # The cross-fitted figures are only shown, under any assurance but None. `figures` has their own table.
-    demand = Demand(at_least or rule.target, rule.min_coverage, rule.max_missed)
+    demand = Demand(rule.target, rule.min_coverage, rule.max_missed)
     return Trial(found, all(each.passed for each in requirements(Measured(in_use, rule, in_use), demand)))
 
 
@@ -67,23 +69,32 @@ class Simulation:
     def draws(self, judge: Judge, labels: int, share: float = 1) -> list[Answers]:
         return [judge.draw(self.rng, labels) for _ in range(round(self.trials * share))]
 
-    def good(self) -> None:
+    def workflow(self) -> None:
         """Good judges: red, fits that miss (of all trials, of accepted fits), and coverage as a share of hindsight."""
+        titles, means = ("Red", "Misses", "Of accepted", "Coverage"), []
         for labels in self.sizes:
-            _head(f"{labels} labels", "Target", "Hindsight", "Red", "Misses", "Of accepted", "Coverage")
-            for judges in (self.tuning, self.unseen):
-                rows = [_outcomes(judge, self.draws(judge, labels)) for judge in judges]
-                for judge, row in zip(judges, rows, strict=True):
-                    _row(judge.name, f"{judge.target:.2f}", judge.hindsight, *row)
-                _row("**Mean**", "", "", *np.mean(rows, axis=0))
+            _head(f"{labels} labels", "Target", "Hindsight", *titles)
+            rows = []
+            for judge in (*self.tuning, *self.unseen):
+                rows.append(_outcomes(judge, self.draws(judge, labels)))
+                _row(judge.name, f"{judge.target:.2f}", judge.hindsight, *rows[-1])
+            _row("**Mean of those that the rule was tuned on**", "", "", *np.mean(rows[: len(self.tuning)], axis=0))
+            _row("**Mean of the others**", "", "", *np.mean(rows[len(self.tuning) :], axis=0))
+            means.append([*np.mean(rows, axis=0), np.mean(self.green(0.85, labels))])
+        _head("Labels", *titles, "A judge five points short is green")
+        for labels, mean in zip(self.sizes, means, strict=True):
+            _row(str(labels), *mean)
 
-    def bad(self) -> None:
-        """How often a judge that falls short of 0.9 is green."""
+    def near(self) -> None:
+        """How often a judge that falls only a little short of 0.9 is green."""
         _head("Best agreement", "Labels", *(judge.name for judge in self.short[0.85]), "Mean")
-        for best, judges in self.short.items():
+        for best in (0.87, 0.89):
             for labels in self.sizes:
-                green = [1 - _outcomes(judge, self.draws(judge, labels))[0] for judge in judges]
+                green = self.green(best, labels)
                 _row(str(best), str(labels), *green, np.mean(green))
+
+    def green(self, best: float, labels: int) -> list[float]:
+        return [1 - _outcomes(judge, self.draws(judge, labels))[0] for judge in self.short[best]]
 
     def rare(self) -> None:
         """A tenth of the outputs bad, at 300 labels. The last two are means over the green runs."""
@@ -175,8 +186,8 @@ def _row(*cells: Any) -> None:
 TABLES: dict[str, Callable[[Simulation], None]] = {
     table.__name__: table
     for table in (
-        Simulation.good,
-        Simulation.bad,
+        Simulation.workflow,
+        Simulation.near,
         Simulation.rare,
         Simulation.queue,
         Simulation.figures,
@@ -189,8 +200,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", metavar="TABLE", help=", ".join(TABLES))
     parser.add_argument("--data", type=Path, default=Path("../shared/data"), help="the folder that holds jev/")
-    parser.add_argument("--labels", type=int, nargs="+", default=[200, 500], help="labelled rows in each trial")
-    parser.add_argument("--trials", type=int, default=1000)
+    parser.add_argument("--labels", type=int, nargs="+", default=[100, 200, 500], help="labelled rows in each trial")
+    parser.add_argument("--trials", type=int, default=500)
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
     if unknown := set(args.tables) - set(TABLES):
