@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from .assertions.agreement import assert_agreement
+    from .assertions.holds import assert_holds
     from .assertions.matchers import Matcher, at_least, at_most, contains, one_of
     from .assertions.pass_rate import PassRate, assert_pass_rate
     from .assertions.snapshot import VerdictSnapshot
@@ -80,6 +81,7 @@ __all__ = [
     "Verdict",
     "VerdictSnapshot",
     "assert_agreement",
+    "assert_holds",
     "assert_pass_rate",
     "assert_verdict",
     "at_least",
@@ -94,6 +96,7 @@ __all__ = [
 # Every pytest run imports this package, so each name's module is loaded only when the name is used.
 _MODULES = {
     "assertions.agreement": "assert_agreement",
+    "assertions.holds": "assert_holds",
     "assertions.matchers": "Matcher at_least at_most contains one_of",
     "assertions.pass_rate": "PassRate assert_pass_rate",
     "assertions.snapshot": "VerdictSnapshot",

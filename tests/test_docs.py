@@ -16,7 +16,7 @@ ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 PRELUDE = """
 def bot(request):
-    return "Sorry about that. I have put it right."
+    return "Sorry about that. I have put it right. blames_the_customer=0.05"  # For the stand-in.
 
 @pytest.fixture(scope="session")
 def judge(decision_judge):

@@ -1,7 +1,7 @@
 """The words of a failed verdict."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..common.records import FieldCheck, overall_outcome
@@ -33,8 +33,23 @@ def finding(verdict: Verdict[Any], check: FieldCheck, *, expects: bool = True) -
     return f"{said}; P({printable(check['expected'])}) = {figure(probability, bar)}, bar {figure(bar)}{moved}"
 
 
-def explanation(verdict: Verdict[Any], checks: Sequence[FieldCheck], *, expects: bool = True) -> str:
-    """The whole failure. Without `expects`, the checks were only of whether the verdict is sure."""
+def explanation(
+    verdict: Verdict[Any],
+    checks: Sequence[FieldCheck],
+    *,
+    expects: bool = True,
+    titles: Mapping[str, str] = {},
+    next_steps: Mapping[str, str] = _NEXT,
+) -> str:
+    """The whole failure.
+
+    Args:
+        verdict: What the judge said.
+        checks: How each field fared.
+        expects: False if the checks were only of whether the verdict is sure.
+        titles: What to call a field, where that is not its name and question.
+        next_steps: The advice for each outcome.
+    """
     fields = verdict_fields(type(verdict.value))
     counts = Counter(check["outcome"] for check in checks)
     tally = " and ".join(f"{counts[outcome]} {outcome}" for outcome in ("wrong", "unsure") if counts[outcome])
@@ -49,7 +64,8 @@ def explanation(verdict: Verdict[Any], checks: Sequence[FieldCheck], *, expects:
     for check in checks:
         question = fields[check["name"]].question
         outcome = "ok" if check["outcome"] == "passed" else check["outcome"]
-        lines.append(f"{outcome:7}{check['name']}" + (f": {excerpt(question, 300)}" if question else ""))
+        title = titles.get(check["name"]) or check["name"] + (f": {excerpt(question, 300)}" if question else "")
+        lines.append(f"{outcome:7}{title}")
         lines.append(f"{'':7}{finding(verdict, check, expects=expects)}")
     lines += verdict.written_reasons()
-    return "\n".join([*lines, _NEXT[overall_outcome(checks)]])
+    return "\n".join([*lines, next_steps[overall_outcome(checks)]])

@@ -9,6 +9,9 @@ from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
 
 Outcome: TypeAlias = Literal["passed", "wrong", "unsure"]
 
+CLAIMS_JUDGE = "assert_holds"
+"""The name that every judgement of plain claims is reported under. That judge takes no labels."""
+
 
 class FieldSetup(TypedDict):
     name: str

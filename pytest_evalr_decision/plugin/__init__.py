@@ -59,7 +59,7 @@ def pytest_configure(config: pytest.Config) -> None:
 @pytest.fixture(scope="session")
 def decision_judge(request: pytest.FixtureRequest) -> DecisionJudge:
     """Turn a Pydantic verdict type into a recorded judge: `decision_judge(Quality, inputs=Turn, labels=...)`."""
-    return request.config.stash[TRACKER].hooks().decision_judge
+    return request.config.stash[TRACKER].session().decision_judge
 
 
 @pytest.fixture

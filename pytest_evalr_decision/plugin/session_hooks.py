@@ -16,7 +16,6 @@ from ..report.summing_up import run_result
 from ..report.terminal import summary_lines
 from ..session import parcels
 from ..session.caller import Caller
-from ..session.factory import DecisionJudge
 from ..session.finish import Finished, finish
 from ..session.session import Session
 from ..session.settings import Settings
@@ -37,7 +36,6 @@ class SessionHooks:
         self.session = Session(settings, given.get("run", state.run_id), worker, progress)
         if settings.mode != "replay":
             spare_local_models()
-        self.decision_judge = DecisionJudge(self.session)
         self._redactions: dict[Path, Redaction] = {}
         self._finished: Finished | None = None
         self._summary: list[tuple[str, dict[str, bool]]] = []

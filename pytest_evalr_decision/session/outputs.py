@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..common.errors import EvalrError, InvalidUse
 from ..common.files import shown_path
+from ..common.records import CLAIMS_JUDGE
 from ..common.text import counted
 from ..labels.queue import check_queue_path, write_queue
 from ..report.files import REPORT_SUFFIXES, write_report
@@ -25,10 +26,9 @@ def write_outputs(session: Session, result: RunResult) -> Iterator[tuple[str, bo
         except (EvalrError, OSError) as error:
             yield f"Could not write {shown_path(path)}: {error}", False
     if queue := session.settings.label_queue:
+        records = [record for record in session.log.records if record.get("judge") != CLAIMS_JUDGE]
         try:
-            files = [
-                f"{shown_path(f)}, {counted(rows, 'output')}" for f, rows in write_queue(queue, session.log.records)
-            ]
+            files = [f"{shown_path(f)}, {counted(rows, 'output')}" for f, rows in write_queue(queue, records)]
             yield from ((f"To label: {file}", True) for file in files or ["nothing; every output has a label"])
         except (EvalrError, OSError) as error:
             yield f"Could not write {shown_path(queue)}: {error}", False

@@ -14,6 +14,7 @@ from ..cassettes.store import CassettePath, Store, cassette_for
 from ..common.errors import OUTSIDE_A_TEST, HandOff, InvalidUse
 from ..judges.judgement import Response
 from ..labels.identity import input_key
+from .factory import DecisionJudge
 from .judgement_records import judge_record, judgement_records
 from .log import RunLog
 from .workers import Worker
@@ -57,6 +58,7 @@ class Session:
             shared_folder=self.shared_folder,
             progress=progress,
         )
+        self.decision_judge = DecisionJudge(self)
         self.registrations: list[Registration] = []
         self.test_files: Sequence[Path] = ()
         """The modules that were collected."""
