@@ -42,7 +42,7 @@ def peers(rounds: int) -> None:
 def scale(rounds: int) -> None:
     single = {"one empty": Job(suites.empty(1)), "one replayed": Job(suites.replay(1))}
     single["one empty, plugin off"] = Job(suites.empty(1), _WITHOUT_US)
-    jobs = {}
+    jobs = {"claims 1000": Job(suites.claims(1000))}
     for size in (1000, 10_000):
         jobs[f"empty {size}"] = Job(suites.empty(size))
         jobs[f"replay {size}"] = Job(suites.replay(size))
@@ -73,6 +73,7 @@ def scale(rounds: int) -> None:
             row("One empty test", "one empty", "one empty, plugin off", "the plugin off", 1.02),
             row("One replayed test", "one replayed", "one empty", "one empty test", 1.5),
             row("1,000 replayed tests", "replay 1000", "empty 1000", "1,000 empty tests", 2),
+            row("The same through `assert_holds`", "claims 1000", "replay 1000", "`assert_verdict`", 1),
             row("A 1,000-row gate", "gate 1000", "empty 1000", "1,000 empty tests", 2),
             row("Calibrating 1,000 rows", "calibrate 1000", "gate 1000", "that gate", 2),
             row("Calibrating 10,000 rows of five fields", "five calibrate 10000", "five gate 10000", "their gate", 2),

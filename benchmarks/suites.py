@@ -76,6 +76,14 @@ def replay(size: int) -> Path:
     return recorded(project(f"replay-{size}", {"test_it.py": source}))
 
 
+def claims(size: int) -> Path:
+    """The texts and questions of `replay`, through `assert_holds`."""
+    body = 'assert_holds(text(n), "is polite", "resolves the request", "keeps to the facts")'
+    test = _EACH.format(size=size, fixtures="", body=body)
+    source = f"{_TEXT}\nfrom pytest_evalr_decision import assert_holds\n{test}"
+    return recorded(project(f"claims-{size}", {"test_it.py": source}))
+
+
 def variant(name: str, size: int, imports: str, test: str, *args: str) -> Path:
     """Another way to judge the same texts as `replay`, starting from its recordings."""
     cassette = "cassettes/test_it.yaml"

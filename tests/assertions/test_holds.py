@@ -34,7 +34,7 @@ def test_it_is_one_recorded_request_and_reaches_the_reports(project):
     project.edit("test_app.py", '"apologises", "offers a refund"', '"offers a refund", "apologises"')
     result = project.run("--evalr-report=report.json", "--evalr-report=report.html", "--evalr-label-queue=queue.csv")
     result.assert_outcomes(passed=2)
-    result.stdout.fnmatch_lines(["assert_holds (*): 2 replayed; 2 passed, 0 wrong, 0 unsure"])
+    result.stdout.fnmatch_lines(["assert_holds (*): 2 replayed; 2 passed, 0 wrong, 0 unsure*"])
     judgements = json.loads(project.read("report.json"))["judgements"]
     checked = [field["name"] for each in judgements for field in each["checks"][0]["fields"]]
     assert sorted(checked) == ["apologises", "blames_the_customer", "is_rude", "offers_a_refund"]

@@ -5,8 +5,6 @@ from typing import Any
 
 import pytest
 from anthropic.types import Message, MessageParam
-from langchain_core import messages as lc
-from langchain_core.load import dumpd
 from openai.types.chat import ChatCompletion, ChatCompletionMessage, ChatCompletionMessageParam
 from openai.types.responses import ResponseOutputItem
 from pydantic import BaseModel, TypeAdapter, create_model
@@ -86,23 +84,28 @@ def anthropic_objects(id):
     return [asked, calling | {"content": Message(**calling, **about).content}, result, Message(**answer, **about)]
 
 
-def langchain_objects(id):
-    calls = [{"name": "close", "args": ARGS, "id": id}]
-    also = {"tool_calls": chat(id)[1]["tool_calls"], "refusal": None}
-    return [
-        lc.HumanMessage(ASKED, id=id),
-        lc.AIMessage(anthropic(id)[1]["content"], tool_calls=calls, additional_kwargs=also),
-        lc.ToolMessage(RESULT, tool_call_id=id, name="close"),
-        lc.AIMessageChunk(ANSWER, response_metadata={"created": id}),
-    ]
+def langchain_core(module="messages"):
+    return pytest.importorskip(f"langchain_core.{module}", reason="it is installed by `tox -e langchain`")
 
 
 def langchain(id):
-    return lc.messages_to_dict(langchain_objects(id))
+    calls = [{"name": "close", "args": ARGS, "id": id}]
+    also = {"tool_calls": chat(id)[1]["tool_calls"], "refusal": None}
+    messages = {
+        "human": {"content": ASKED, "id": id},
+        "ai": {"content": anthropic(id)[1]["content"], "tool_calls": calls, "additional_kwargs": also},
+        "tool": {"content": RESULT, "tool_call_id": id, "name": "close"},
+        "AIMessageChunk": {"content": ANSWER, "response_metadata": {"created": id}},
+    }
+    return [{"type": kind, "data": data} for kind, data in messages.items()]
+
+
+def langchain_objects(id):
+    return langchain_core().messages_from_dict(langchain(id))
 
 
 def langchain_serialized(id):
-    return dumpd(langchain_objects(id))
+    return langchain_core("load").dumpd(langchain_objects(id))
 
 
 def pydantic_ai_objects(id):
@@ -148,11 +151,12 @@ def test_a_labels_file_holds_the_same_conversation(tmp_path, messages, inputs):
     [
         (ChatCompletionMessageParam, chat),
         (MessageParam, anthropic),
-        (lc.BaseMessage, langchain_objects),
-        (lc.AnyMessage, langchain_objects),
+        ("BaseMessage", langchain_objects),
+        ("AnyMessage", langchain_objects),
     ],
 )
 def test_a_field_of_the_sdks_own_type_keeps_its_calls_however_often_it_is_judged(kind, messages):
+    kind = getattr(langchain_core(), kind) if isinstance(kind, str) else kind
     run = create_model("Run", messages=list[kind])(messages=messages("a"))
     assert state(run) == state(run) == state({"messages": chat("a")})
 
@@ -162,7 +166,7 @@ def test_one_reply_is_a_conversation_too():
     choice = {"index": 0, "finish_reason": "tool_calls", "message": chat("a")[1]}
     completion = ChatCompletion(id="a", created=1, model="m", object="chat.completion", choices=[choice])
     response = {"object": "response", "id": "a", "output": responses("a")[1:4]}
-    for reply in (chat_objects("a")[1], langchain_objects("a")[1], completion, response):
+    for reply in (chat_objects("a")[1], langchain("a")[1]["data"] | {"type": "ai"}, completion, response):
         assert state(reply) == expected
     assert state({"reply": anthropic_objects("a")[3]}) == f"## reply\nassistant: {ANSWER}"
 
@@ -184,7 +188,7 @@ def test_one_reply_is_a_conversation_too():
             [{"tool_call": {"name": "close", "args": '{"account": NaN'}}],
         ),
         (
-            lc.AIMessage("", invalid_tool_calls=[{"name": "close", "args": "{", "id": "a", "error": None}]),
+            {"type": "ai", "content": "", "invalid_tool_calls": [{"name": "close", "args": "{", "error": None}]},
             [{"tool_call": {"name": "close", "args": "{"}}],
         ),
         (
