@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from .assertions.agreement import assert_agreement
+    from .assertions.cases import Samples
     from .assertions.holds import assert_holds
     from .assertions.matchers import Matcher, at_least, at_most, contains, one_of
     from .assertions.pass_rate import PassRate, assert_pass_rate
+    from .assertions.sampling import asample, sample
     from .assertions.snapshot import VerdictSnapshot
     from .assertions.verdict import assert_verdict
     from .calibration.goal import DEFAULT_GRID
@@ -72,6 +74,7 @@ __all__ = [
     "MissingRecording",
     "NotJudged",
     "PassRate",
+    "Samples",
     "SecretFound",
     "ServiceError",
     "StaleThresholds",
@@ -80,6 +83,7 @@ __all__ = [
     "UnsupportedField",
     "Verdict",
     "VerdictSnapshot",
+    "asample",
     "assert_agreement",
     "assert_holds",
     "assert_pass_rate",
@@ -91,14 +95,17 @@ __all__ = [
     "measure",
     "one_of",
     "redact_secrets",
+    "sample",
 ]
 
 # Every pytest run imports this package, so each name's module is loaded only when the name is used.
 _MODULES = {
     "assertions.agreement": "assert_agreement",
+    "assertions.cases": "Samples",
     "assertions.holds": "assert_holds",
     "assertions.matchers": "Matcher at_least at_most contains one_of",
     "assertions.pass_rate": "PassRate assert_pass_rate",
+    "assertions.sampling": "asample sample",
     "assertions.snapshot": "VerdictSnapshot",
     "assertions.verdict": "assert_verdict",
     "calibration.measure": "Measurement measure",

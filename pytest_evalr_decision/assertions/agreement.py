@@ -1,19 +1,25 @@
 """`assert_agreement`: the gate on the judge itself."""
 
+from collections.abc import Container, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ..calibration.goal import DEFAULT_MAX_MISSED
 from ..calibration.measure import Measurement
 from ..calibration.rows import Row
 from ..common.active import active_session
+from ..common.rate_records import CaseResult
+from ..common.records import FieldCheck
 from ..common.text import excerpt
 from ..gates.gate import Gate
 from ..labels.dataset import Dataset, LabelPaths
 from ..schema.answers import VerdictT
 from ..schema.thresholds import PerField
 from ..schema.verdict import Evaluator
-from .baseline import compare_with_baseline, require_snapshot
-from .reporting import close_gate
+from ..stats.scores import recorded_case
+from .baseline import hold_to_baseline, require_snapshot
+from .judged_cases import sample_result
+from .reporting import close_gate, shown_ids
+from .stored_baseline import Baseline
 
 if TYPE_CHECKING:
     from syrupy.assertion import SnapshotAssertion
@@ -43,27 +49,39 @@ def assert_agreement(
         max_missed: For each answer of a yes-or-no field, the greatest share of the rows so labelled that it may surely
             judge the other way. `None` turns it off.
         min_kappa: The Cohen's kappa required, if any.
-        baseline: syrupy's `snapshot` fixture, to fail also on a real regression from the stored results.
+        baseline: syrupy's `snapshot` fixture, to fail also on a real change from the stored results.
     """
     __tracebackhide__ = True
     from ..session.agreement_gate import run_agreement_gate
 
     gate = Gate(judge, "agreement")
     require_snapshot(baseline)
+    session = active_session()
     result = run_agreement_gate(
-        active_session(), gate, labels, at_least, min_coverage, max_missed, min_kappa, keep_checks=baseline is not None
+        session, gate, labels, at_least, min_coverage, max_missed, min_kappa, keep_checks=baseline is not None
     )
-    if baseline is not None and result.checks is not None:
-        measured = result.measurement.fields
-        results = {row.example.id: {name: False for name in row.labels if name in measured} for row in result.rows}
-        for row_id, checks in result.checks.items():
-            results[row_id] |= {check["name"]: check["outcome"] == "passed" for check in checks}
-        names = {row.example.id: _row_name(row) for row in result.rows} | dict.fromkeys(result.sealed, "a held-out row")
-        compare_with_baseline(gate, baseline, results, names)
+    if result.checks is not None:
+        ids = shown_ids(sorted(row.example.id for row in result.rows), stored=baseline is not None)
+        rows, measured = {row.example.id: row for row in result.rows}, result.measurement.fields
+        found = (_case(ids[i], rows[i], result.checks.get(i, ()), measured) for i in ids)
+        cases = [case for case in found if case["samples"]]
+        sealed = {ids[i]: "a held-out row" for i in result.sealed if i in ids}
+        if session and session.settings.detailed:
+            gate.record["cases"] = [case for case in cases if case["case"] not in sealed]
+        if baseline is not None:
+            run = Baseline({case["case"]: recorded_case(case) for case in cases})
+            hold_to_baseline(gate, baseline, run, ids, {ids[i]: _row_name(ids[i], rows[i]) for i in ids} | sealed)
     close_gate(gate, result.headline)
     return result.measurement
 
 
-def _row_name(row: Row) -> str:
-    example = row.example
-    return excerpt(example.id if example.place == example.id else f"{example.id} ({example.place})", 200)
+def _case(name: str, row: Row, checks: Sequence[FieldCheck], measured: Container[str]) -> CaseResult:
+    """A row as a case of one sample, which passes where the judge is right and sure."""
+    scores: dict[str, float | bool] = {field: False for field in row.labels if field in measured}
+    scores |= {check["name"]: check["outcome"] == "passed" for check in checks}
+    samples = [sample_result(row.verdict, checks, scores)] if scores else []
+    return {"case": name, "tags": [], "outputs": None, "samples": samples}
+
+
+def _row_name(name: str, row: Row) -> str:
+    return excerpt(name if row.example.place == row.example.id else f"{name} ({row.example.place})", 200)

@@ -1,62 +1,25 @@
-"""A gate's per-row results against those that syrupy has stored."""
+"""A gate's results against those that syrupy has stored, and the rules that keep those from sliding."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from syrupy.assertion import SnapshotAssertion
+from syrupy.exceptions import SnapshotDoesNotExist, TaintedSnapshotError
 from syrupy.extensions.amber import AmberSnapshotExtension
 
+from ..common.active import active_session
 from ..common.errors import InvalidUse
-from ..common.records import BaselineResult
-from ..common.text import counted, listed
 from ..gates.gate import Gate
-from ..stats.paired import compare
-from . import stored
-from .reporting import shown_ids
-
-Results = Mapping[str, Mapping[str, bool]]
-"""For each row and field: whether the answer was right and sure."""
-
-
-class Standing(NamedTuple):
-    passed: bool
-    result: BaselineResult | None
-    lines: list[str]
-
-
-class _Attempt:
-    """One comparison. syrupy hands it the stored text, and writes the new text when it does not match."""
-
-    def __init__(self, results: Results, *, updating: bool) -> None:
-        self._shown = shown_ids(sorted(results), stored=True)
-        self.results: Results = {shown: dict(results[row]) for row, shown in self._shown.items()}
-        self.updating = updating
-        self.before: Results | None = None
-        self.error: Exception | None = None
-
-    def matches(self, text: object) -> bool:
-        try:
-            self.before = stored.loads("rows", text)
-        except Exception as error:
-            self.error = error
-            raise
-        if self.before is None or self.updating:
-            return self.before == self.results
-        # It may have been stored before there was a hook.
-        self.before = {self._shown.get(row, row): fields for row, fields in self.before.items()}
-        comparison = compare(self.before, self.results)
-        return bool(comparison.shared) and not comparison.regressed
+from ..stats.paired import Comparison, compare
+from .baseline_text import ACCEPT, UPDATE, Standing
+from .stored_baseline import Baseline
 
 
 class BaselineExtension(AmberSnapshotExtension):
-    _attempt: _Attempt
+    """Stores text as it is given."""
 
     def serialize(self, data: Any, **kwargs: Any) -> str:
-        self._attempt = data
-        return stored.dumps("rows", data.results)
-
-    def matches(self, *, serialized_data: Any, snapshot_data: Any) -> bool:
-        return self._attempt.matches(snapshot_data)
+        return str(data)
 
 
 def require_snapshot(baseline: object) -> None:
@@ -64,62 +27,73 @@ def require_snapshot(baseline: object) -> None:
         raise InvalidUse(f"baseline= takes syrupy's `snapshot` fixture, not {type(baseline).__name__}.")
 
 
-def compare_with_baseline(gate: Gate, snapshot: SnapshotAssertion, results: Results, names: Mapping[str, str]) -> None:
-    """Add the comparison to the gate."""
-    standing = _against_baseline(snapshot, results, names, sound=gate.record["passed"])
-    gate.record["passed"] &= standing.passed
-    gate.record["baseline"] = standing.result
-    gate.lines += standing.lines
-
-
-def _against_baseline(
-    snapshot: SnapshotAssertion, results: Results, names: Mapping[str, str], *, sound: bool
-) -> Standing:
-    """Compare the results with the stored ones or, under `--snapshot-update`, store them.
+def hold_to_baseline(
+    gate: Gate, snapshot: SnapshotAssertion, run: Baseline, ids: Mapping[str, str], names: Mapping[str, str]
+) -> Comparison | None:
+    """Add the comparison to the gate and, under `--snapshot-update`, store what the rules allow.
 
     Args:
+        gate: With its other conditions filled in. A run that fails one never changes the baseline.
         snapshot: syrupy's fixture.
-        results: This run's.
-        names: How to show a row, where that is not by its id.
-        sound: Whether the gate's other conditions hold. A failing run does not become the baseline.
+        run: This run's results, by the ids that `shown_ids` gives.
+        ids: What `shown_ids` gave. The baseline may have been stored before there was a hook.
+        names: How to show a case, where that is not by its id.
     """
-    if not sound and (snapshot.update_snapshots or snapshot.update_new_snapshots_only):
-        return Standing(True, None, ["The baseline was left as it was, since the gate failed."])
-    attempt = _Attempt(results, updating=snapshot.update_snapshots)
-    passed = snapshot(extension_class=BaselineExtension) == attempt
-    if attempt.error:
-        raise attempt.error
-    if attempt.before is None:
-        missing = ["There is no baseline to compare with. Run `pytest --snapshot-update` and commit it."]
-        return Standing(passed, None, [] if passed else missing)
-    comparison = compare(attempt.before, attempt.results)
-    broken, fixed, added, removed = (
-        [names.get(row, row) for row in rows]
-        for rows in (comparison.broken, comparison.fixed, comparison.added, comparison.removed)
-    )
-    result: BaselineResult = {
-        "shared": comparison.shared,
-        "broken": broken,
-        "fixed": fixed,
-        "added": added,
-        "removed": removed,
-        "p_value": comparison.p_value,
-        "regressed": not passed,
-    }
-    tally = f"{len(broken):,} of {counted(comparison.shared, 'row')} broke and {len(fixed):,} got better"
-    lines = []
-    if attempt.updating:
-        lines += [f"The baseline was replaced: {tally}."] if broken or fixed else []
-    elif not comparison.shared:
-        what = "field" if attempt.before.keys() & attempt.results.keys() else "row"
-        lines.append(f"The baseline shares no {what} with this run. If that is meant, run `pytest --snapshot-update`.")
-    elif comparison.regressed:
-        lines.append(
-            f"Worse than the baseline in {listed(comparison.regressed_fields)}: {tally} "
-            f"(p = {comparison.p_value:.2g}). If that is meant, run `pytest --snapshot-update`."
-        )
-    elif broken:
-        lines.append(f"Against the baseline {tally}, which could be chance (p = {comparison.p_value:.2g}).")
-    for title, rows, most in (("broken", broken, 100), ("added", added, 5), ("removed", removed, 5)):
-        lines += [f"  {title} ({len(rows):,}): {listed(rows, most)}"] if rows else []
-    return Standing(passed, result, lines)
+    text, session = _stored_text(snapshot), active_session()
+    stored = Baseline.loads(text)
+    writing = snapshot.update_snapshots or (snapshot.update_new_snapshots_only and text is None)
+    updating = writing and gate.record["passed"]
+    accepting = updating and session is not None and session.settings.accept
+    if writing and not updating:
+        gate.lines.append("The baseline was left as it was, since the gate failed.")
+
+    comparison = None
+    if stored is None:
+        damaged = text is not None and '"rows"' in text
+        passed = accepting if damaged else updating
+        after = run if passed else None
+        if damaged and not passed:
+            gate.lines.append(f"The stored baseline is damaged. Restore it from git, or replace it with {ACCEPT}.")
+        elif not writing:
+            gate.lines.append(f"There is no baseline to compare with. Run {UPDATE} and commit it.")
+    else:
+        before = stored._replace(cases={ids.get(name, name): case for name, case in stored.cases.items()})
+        comparison = compare(before.cases, run.cases)
+        standing = Standing(before, run, comparison, names, "case" if gate.record["gate"] == "pass rate" else "row")
+        after = _updated(standing, accepting=accepting) if updating else None
+        passed = after is not None or not (comparison.change != "no change" or standing.has_lost_cases)
+        gate.record["baseline"] = standing.result(replaced=after is run)
+        gate.lines += standing.lines(after)
+
+    # syrupy is always shown the snapshot, or it would take it for unused. Under an update it writes whatever differs.
+    kept = text if after is None or after == stored else after.dumps()
+    shown = kept if writing or passed else ""
+    if shown is not None and not (snapshot(extension_class=BaselineExtension) == shown) and passed:  # noqa: SIM201
+        passed = False
+        gate.lines.append(f"syrupy asks for the baseline to be stored again. Run {UPDATE}.")
+    gate.record["passed"] &= passed
+    if gate.record["passed"]:
+        held = comparison if comparison and after is not run else compare(run.cases, run.cases)
+        gate.record["detectable_drop"] = held.detectable_drop
+    return comparison
+
+
+def _updated(standing: Standing, *, accepting: bool) -> Baseline | None:
+    """What an update stores, or `None` if it must fail. Small losses are not stored, so they add up until they do."""
+    change = standing.comparison.change
+    if accepting or change == "better":
+        return standing.run
+    if change == "worse":
+        return None
+    only_the_judge = standing.judge_changed and standing.same_outputs and not standing.comparison.broken
+    return standing.run if only_the_judge or not standing.comparison.shared else standing.before.reshaped(standing.run)
+
+
+def _stored_text(snapshot: SnapshotAssertion) -> str | None:
+    try:
+        text = snapshot.session.recall_snapshot(BaselineExtension(), snapshot.test_location, snapshot.index)
+    except SnapshotDoesNotExist:
+        return None
+    except TaintedSnapshotError as error:
+        text = error.snapshot_data
+    return None if text is None else str(text)

@@ -7,26 +7,39 @@ from typing import Any
 from ..common.errors import BrokenFile
 from ..common.text import one_line
 
-FORMAT = 1
+FORMATS = {"fields": 1, "rows": 2}
+"""Of a verdict's snapshot, and of a baseline."""
 
 
-def dumps(section: str, entries: Mapping[str, Any]) -> str:
-    lines = [f"  {json.dumps({name: entry}, ensure_ascii=False)[1:-1]}" for name, entry in entries.items()]
-    return one_line(f'{{"format": {FORMAT}, "{section}": {{\n' + ",\n".join(lines) + "\n}}")
+def dumps(section: str, entries: Mapping[str, Any], **head: Any) -> str:
+    lines = [f"  {_members({name: entry})}" for name, entry in entries.items()]
+    opening = _members({"format": FORMATS[section], **head})
+    return one_line(f'{{{opening}, "{section}": {{\n' + ",\n".join(lines) + "\n}}")
 
 
-def loads(section: str, text: object) -> dict[str, dict[str, Any]] | None:
-    """The entries, or `None` if the text is not such a snapshot.
+def _members(members: Mapping[str, Any]) -> str:
+    return json.dumps(members, ensure_ascii=False)[1:-1]
+
+
+def document(section: str, text: object) -> dict[str, Any] | None:
+    """The whole snapshot, or `None` if the text is not one with that section.
 
     Raises:
         BrokenFile: A later version wrote it, so it must not be replaced.
     """
     try:
-        data = json.loads(str(text))
-        if data["format"] > FORMAT:
+        data: dict[str, Any] = json.loads(str(text))
+        known = max((number for name, number in FORMATS.items() if name in data), default=FORMATS[section])
+        if data["format"] > known:
             raise BrokenFile(
-                f"The snapshot has format {data['format']}, newer than {FORMAT}. Upgrade pytest-evalr-decision."
+                f"The snapshot has format {data['format']}, newer than {known}. Upgrade pytest-evalr-decision."
             )
-        return {name: dict(entry) for name, entry in data[section].items()}
+        return data | {section: {name: dict(entry) for name, entry in data[section].items()}}
     except (ValueError, KeyError, TypeError, AttributeError):
         return None
+
+
+def loads(section: str, text: object) -> dict[str, dict[str, Any]] | None:
+    """The entries of `document`."""
+    found = document(section, text)
+    return found and found[section]

@@ -7,6 +7,8 @@ but is otherwise the users' own. A value that holds several options is a list.
 from collections.abc import Iterable
 from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
 
+from .rate_records import BaselineResult, CaseResult, RateResult
+
 Outcome: TypeAlias = Literal["passed", "wrong", "unsure"]
 
 CLAIMS_JUDGE = "assert_holds"
@@ -137,20 +139,12 @@ class Part(TypedDict):
     agreement: dict[str, float | None]
 
 
-class BaselineResult(TypedDict):
-    shared: int
-    broken: list[str]
-    fixed: list[str]
-    added: list[str]
-    removed: list[str]
-    p_value: float
-    regressed: bool
-
-
 class GateRecord(TypedDict):
     kind: Literal["gate"]
     test: NotRequired[str]
     judge: str
+    version: NotRequired[str]
+    """With `judge`, it names the judge's own record."""
     gate: Literal["agreement", "pass rate", "minimum agreement"]
     """The last is `--evalr-min-agreement`: it belongs to the run, not to a test."""
     rows: int
@@ -164,6 +158,12 @@ class GateRecord(TypedDict):
     """Empty without a fallback."""
     hand_off_rate: float | None
     baseline: BaselineResult | None
+    detectable_drop: NotRequired[float]
+    """When it passed with a baseline: the smallest drop that it would catch four times in five."""
+    rate: NotRequired[RateResult]
+    """Of a pass-rate gate whose cases were all judged."""
+    cases: NotRequired[list[CaseResult]]
+    """For a report file: what a comparison with another run needs of each case, or of each row that is not sealed."""
     message: str
     """The failure as the test shows it. For a pass, what is still worth knowing, or nothing."""
 

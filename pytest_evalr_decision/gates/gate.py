@@ -22,6 +22,7 @@ class Gate:
         self.record: GateRecord = {
             "kind": "gate",
             "judge": self.judge.first.name,
+            "version": self.judge.first.version,
             "gate": kind,
             "rows": 0,
             "held_out": False,

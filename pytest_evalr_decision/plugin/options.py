@@ -21,6 +21,7 @@ def add_options(parser: pytest.Parser) -> None:
     add("--evalr-prune", action="store_true", help="delete the recordings that nothing uses")
     add("--evalr-prune-all", action="store_true", help="prune those made under other variables or options too")
     add("--evalr-calibrate", action="store_true", help="refit thresholds from the cassettes (also --calibrate)")
+    add("--evalr-accept", action="store_true", help="with --snapshot-update, store a baseline that is worse")
     add("--evalr-min-agreement", type=float, metavar="X", help="gate every labelled judge in the run on this agreement")
     add("--evalr-model", metavar="NAME", help="the model of judges that name none")
     add("--evalr-report", action="append", default=[], metavar="PATH", help="write a .html, .md or .json report")
@@ -57,6 +58,8 @@ def read_settings(config: pytest.Config) -> Settings:
         names = " and ".join(f"--evalr-{name}" for name in clashing)
         why = ": --evalr-live writes nothing" if "live" in clashing else ""
         raise pytest.UsageError(f"{names} contradict each other{why}. Give one of them.")
+    if option.evalr_accept and not getattr(option, "update_snapshots", False):
+        raise pytest.UsageError("--evalr-accept stores a worse baseline, so it needs --snapshot-update too.")
     queue = option.evalr_label_queue
     return Settings(
         root=config.rootpath,
@@ -73,6 +76,7 @@ def read_settings(config: pytest.Config) -> Settings:
         timeout=_positive(config, "timeout"),
         reports=tuple(here / Path(path).expanduser() for path in option.evalr_report),
         label_queue=None if queue is None else here / Path(queue).expanduser(),
+        accept=option.evalr_accept,
         stores_snapshots=any(getattr(option, n, False) for n in ("update_snapshots", "update_new_snapshots_only")),
         skipped_folders=tuple(config.getini("norecursedirs")),
         options=vars(option),

@@ -18,7 +18,7 @@ from markupsafe import Markup
 
 from ..common.records import CheckRecord, FieldResult, FieldSetup, GateRecord
 from ..common.text import counted, excerpt, listed, printable
-from . import plot_data, plots, wording
+from . import plot_data, plots, rate_wording, wording
 from .checks import location
 from .json_report import strict_json
 from .result import STATUSES, Judgement, JudgeResult, RunResult
@@ -38,7 +38,9 @@ def render(result: RunResult) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.globals.update(say=wording, counted=counted, excerpt=excerpt, listed=listed, location=location)
+    environment.globals.update(
+        say=wording, rates=rate_wording, counted=counted, excerpt=excerpt, listed=listed, location=location
+    )
     judgements = result.judgements
     failed_gates = [gate for judge in result.judges for gate in judge.gates if not gate["passed"]]
     counts = Counter(judgement.status for judgement in judgements)

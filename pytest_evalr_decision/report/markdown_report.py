@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ..common.records import GateRecord
 from ..common.text import counted, excerpt, printable
-from . import wording
+from . import rate_wording, wording
 from .checks import location
 from .result import OUTCOMES, Judgement, RunResult
 
@@ -101,15 +101,22 @@ def _gate(gate: GateRecord) -> Iterator[str]:
         yield _table(["Field", "Measure", "Actual:", "Required:", "Result"], rows)
 
     facts = []
+    for name, value in rate_wording.rate_facts(gate["rate"], _MOST_ROWS) if "rate" in gate else ():
+        facts.append(f"{name.capitalize()}: {_code(value, 1500)}")
     if gate["hand_off_rate"] is not None:
         facts.append(f"Handed off: {wording.percent(gate['hand_off_rate'])}")
     facts += [_code(wording.part_phrase(part), 400) for part in gate["parts"]]
     if baseline := gate["baseline"]:
-        facts.append(f"Baseline: {wording.baseline_phrase(baseline)}")
+        noun = rate_wording.case_noun(gate)
+        facts.append(f"Baseline: {rate_wording.baseline_phrase(baseline, noun)}")
+        groups = rate_wording.shown_groups(baseline.get("groups", ()), _MOST_ROWS)
+        facts += [_code(rate_wording.change_phrase(group, noun), 200) for group in groups]
         for name, cases in (("Broken", baseline["broken"]), ("Fixed", baseline["fixed"])):
             if cases:
                 more = f" and {len(cases) - _MOST_ROWS:,} more" if len(cases) > _MOST_ROWS else ""
                 facts.append(f"{name}: {', '.join(_code(case, 60) for case in cases[:_MOST_ROWS])}{more}")
+    if "detectable_drop" in gate:
+        facts.append(rate_wording.detectable_phrase(gate["detectable_drop"]).capitalize())
     if facts:
         yield "\n".join(f"- {fact}" for fact in facts)
     if gate["message"]:

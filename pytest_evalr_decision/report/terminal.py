@@ -7,7 +7,7 @@ import textwrap
 from typing import TYPE_CHECKING, TypeVar
 
 from ..common.text import counted, excerpt, listed, printable
-from . import wording
+from . import rate_wording, wording
 from .checks import location
 
 if TYPE_CHECKING:
@@ -76,7 +76,8 @@ class _Summary:
         for calibration in judge.calibrations:
             self.calibration(calibration)
         for gate in judge.gates:
-            if not (gate["passed"] and self.quiet):
+            accepted = gate["baseline"] and gate["baseline"].get("accepted")
+            if accepted or not (gate["passed"] and self.quiet):
                 self.gate(gate)
         if judge.compared:
             self.moved(judge)
@@ -112,20 +113,30 @@ class _Summary:
             )
 
         if not self.quiet:
+            for name, value in rate_wording.rate_facts(gate["rate"], 4 * self.most) if "rate" in gate else ():
+                self.add(f"{name}: {value}", 2)
             if gate["hand_off_rate"] is not None:
                 self.add(f"handed off {wording.percent(gate['hand_off_rate'])}", 2)
             for part in gate["parts"]:
                 self.add(wording.part_phrase(part), 2)
-        baseline = gate["baseline"]
-        if baseline and (baseline["regressed"] or not baseline["shared"] or not self.quiet):
-            self.add(f"baseline: {wording.baseline_phrase(baseline)}", 2, "red" if baseline["regressed"] else None)
-            if baseline["broken"]:
-                self.add(f"broken: {listed(baseline['broken'], 4 * self.most)}", 2)
-        elif not gate["passed"] and baseline is None and not failing:
-            self.add("baseline: there is none. To store one: pytest --snapshot-update", 2, "red")
+        self.baseline(gate, failed_for_it=not gate["passed"] and not failing)
         # A failed test shows its own message. The run's own gate has no test to show it.
         if gate["message"] and (gate["passed"] or gate["gate"] == "minimum agreement"):
             self.block(gate["message"], 2)
+
+    def baseline(self, gate: GateRecord, *, failed_for_it: bool) -> None:
+        baseline, noun = gate["baseline"], rate_wording.case_noun(gate)
+        if baseline and (baseline["regressed"] or failed_for_it or not self.quiet):
+            style = "red" if baseline["regressed"] else None
+            self.add(f"baseline: {rate_wording.baseline_phrase(baseline, noun)}", 2, style)
+            for group in rate_wording.shown_groups(baseline.get("groups", ()), 4 * self.most):
+                self.add(rate_wording.change_phrase(group, noun), 3, "red" if group["change"] == "worse" else None)
+            if baseline["broken"]:
+                self.add(f"broken: {listed(baseline['broken'], 4 * self.most)}", 2)
+        elif failed_for_it:
+            self.add("baseline: there is none. To store one: pytest --snapshot-update", 2, "red")
+        if "detectable_drop" in gate and not self.quiet:
+            self.add(rate_wording.detectable_phrase(gate["detectable_drop"]), 2)
 
     def moved(self, judge: JudgeResult) -> None:
         for before, now in judge.new_models:

@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
 
     from ..common.records import (
-        BaselineResult,
         CalibrationRecord,
         CheckRecord,
         Condition,
@@ -114,7 +113,8 @@ def cost(judge: JudgeResult) -> str:
 def gate_rows(gate: GateRecord) -> str:
     """`62 held-out rows`."""
     if gate["gate"] == "pass rate":
-        return counted(gate["rows"], "output")
+        samples = gate["rate"]["samples"] if "rate" in gate else gate["rows"]
+        return counted(samples, "output") + f" of {counted(gate['rows'], 'case')}" * (samples > gate["rows"])
     rows = counted(gate["rows"], "held-out row" if gate["held_out"] else "labelled row")
     return f"{rows} ({gate['scored']})" if "scored" in gate else rows
 
@@ -174,22 +174,6 @@ def part_phrase(part: Part) -> str:
     """What the decision model or its fallback did by itself."""
     shares = ", ".join(f"{field} {percent(share)}" for field, share in part["agreement"].items())
     return f"{part['name']} on {counted(part['rows'], 'row')}" + (f": {shares}" if shares and part["rows"] else "")
-
-
-def baseline_phrase(baseline: BaselineResult) -> str:
-    """The change from the baseline."""
-    broken, fixed, added, removed = baseline["broken"], baseline["fixed"], baseline["added"], baseline["removed"]
-    shared = counted(baseline["shared"], "shared row")
-    if broken or fixed:
-        change = f"{len(broken):,} broken and {len(fixed):,} fixed of {shared}"
-        if broken:
-            change += (
-                f", {'a regression' if baseline['regressed'] else 'within chance'} (p = {baseline['p_value']:.2g})"
-            )
-    else:
-        change = f"no change in {shared}" if baseline["shared"] else "no row in common with this run"
-    others = [f"{len(rows):,} {name}" for name, rows in (("added", added), ("removed", removed)) if rows]
-    return "; ".join([change, *others])
 
 
 def fitted_thresholds(field: FittedField) -> str:

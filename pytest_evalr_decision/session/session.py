@@ -47,6 +47,7 @@ class Session:
         self.settings = settings
         self.worker = worker or Worker()
         self.shared_folder = self.worker.shared_folder
+        self.progress = progress
         self.log = RunLog()
         condition = Condition(ProjectSource(settings.root, settings.skipped_folders), settings.options)
         run_id = run_id or os.urandom(8).hex()

@@ -27,6 +27,8 @@ class Settings(NamedTuple):
     reports: tuple[Path, ...] = ()
     label_queue: Path | None = None
     stores_snapshots: bool = False
+    accept: bool = False
+    """Whether an update may store a baseline that is worse than the one it replaces."""
     not_secret: tuple[re.Pattern[str], ...] = ()
     skipped_folders: tuple[str, ...] = ()
     options: Mapping[str, object] = {}

@@ -1,97 +1,188 @@
-"""Whether a run is really worse than its baseline: an exact paired test, row by row."""
+"""Whether one run is really worse or better than another: a test paired by case, overall and by field and tag."""
 
 import math
-from bisect import bisect_right
-from collections import Counter
-from collections.abc import Mapping
-from itertools import accumulate
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+from typing import NamedTuple, TypeAlias
+
+from ..common.rate_records import Change, GroupKind
+from .scores import PASS_MARK, Case, Score, credit, has_probabilities
+from .sign_flip import Family, p_values
+from .style import common_shifts, levelled
 
 FALSE_ALARM_RATE = 0.05
+FALSE_IMPROVEMENT_RATE = 0.008
+LARGE_CHANGE = 0.25
+"""A change in the pass rate that counts however few the cases are."""
+
+_NEGLIGIBLE = 0.15
+"""A smaller move is noise, unless it passes or fails a sample."""
+
+_Key: TypeAlias = tuple[GroupKind, str]
+_OVERALL: _Key = ("overall", "")
+
+
+class Group(NamedTuple):
+    """The shared cases as a whole, in one field, or with one tag."""
+
+    kind: GroupKind
+    name: str
+    cases: int
+    before: float
+    """The pass rate."""
+    after: float
+    p_value: float
+    """The chance of so large a loss in any group, when the runs differ only by chance."""
+    change: Change
 
 
 class Comparison(NamedTuple):
-    """How a run differs from its baseline. Every list is sorted."""
+    """How a run differs from an earlier one. The lists of cases are sorted."""
 
-    shared: int
-    """Rows that have a field on both sides. With none, nothing was tested, and `regressed` is false."""
+    change: Change
+    """Worse if any group is. Better if some group is, none is worse, and the pass rate has not fallen."""
+    groups: list[Group]
+    """The whole, then the fields, then the tags, each worst first. Empty if no case is shared."""
+    moves: dict[str, float]
+    """How far each shared case moved, from -1 to 1, worst first. What the test takes for noise is 0."""
     broken: list[str]
-    """Rows with a field that was right and no longer is."""
+    """Cases with a field that passes less often."""
     fixed: list[str]
-    """Rows with a field that became right, and none that broke."""
+    """Cases with a field that passes more often, and none that broke."""
     added: list[str]
     removed: list[str]
-    p_value: float
-    """The chance of so bad a result in any field, or in all together, when the runs differ only by chance."""
-    regressed: bool
-    regressed_fields: list[str]
-    """The fields that regressed by themselves or, when none did, those that together make up the regression."""
+    detectable_drop: float
+    """The smallest drop in the pass rate that these cases would show four times in five."""
+
+    @property
+    def shared(self) -> int:
+        """How many cases have a field on both sides."""
+        return len(self.moves)
+
+    @property
+    def p_value(self) -> float:
+        return min((group.p_value for group in self.groups), default=1.0)
 
 
-def compare(before: Mapping[str, Mapping[str, bool]], after: Mapping[str, Mapping[str, bool]]) -> Comparison:
-    """Compare two runs, each a mapping of row id to field to whether the answer was right and sure.
+class _Pair(NamedTuple):
+    """One case in one group."""
 
-    Each field gets a one-sided sign test of its own, so that no other field can hide it. One more test, on each
-    row's net change, catches damage that is spread thinly over the fields.
-    """
-    shared = {row for row in before.keys() & after.keys() if before[row].keys() & after[row].keys()}
-    losses: Counter[str] = Counter()
-    gains: Counter[str] = Counter()
-    broken: list[str] = []
-    fixed: list[str] = []
-    was_right = worse = better = 0
-    for row in shared:
-        old, new = before[row], after[row]
-        right = [field for field in old if old[field] and field in new]
-        lost = [field for field in right if not new[field]]
-        gained = [field for field in old if not old[field] and new.get(field)]
-        was_right += bool(right)
-        if lost or gained:
-            (broken if lost else fixed).append(row)
-            losses.update(lost)
-            gains.update(gained)
-            worse += len(lost) > len(gained)
-            better += len(lost) < len(gained)
+    before: float
+    """The share of its samples that passed."""
+    after: float
+    moves: tuple[float, float]
+    """Its change in credit as it was judged, and without any change of style."""
+    variance: float
+    """Of a move by chance, as far as the samples show it."""
 
-    changed = sorted(losses.keys() | gains.keys())
-    tests = [(losses[field], gains[field]) for field in changed]
-    if len(changed) > 1:
-        tests.append((worse, better))
-    p_values = _sign_tests(tests)
-    p_value = min(p_values, default=1.0)
-    regressed = p_value <= FALSE_ALARM_RATE or 0 < was_right == len(broken)
-    fields = [field for field, p in zip(changed, p_values, strict=False) if p <= FALSE_ALARM_RATE]
-    if regressed and not fields:
-        fields = [field for field in changed if losses[field] > gains[field]] or sorted(losses)
+    @property
+    def move(self) -> float:
+        """Style may excuse a move, but never makes one."""
+        return min(self.moves, key=abs) if self.moves[0] * self.moves[1] > 0 else 0.0
+
+
+def compare(before: Mapping[str, Case], after: Mapping[str, Case]) -> Comparison:
+    """Compare two runs on the cases and fields that both have, under the later run's tags."""
+    shared = {
+        name: (before[name].only(fields), after[name].only(fields))
+        for name in sorted(before.keys() & after.keys())
+        if (fields := [field for field in after[name].scores if field in before[name].scores])
+    }
+    shifts = common_shifts(list(shared.values()))
+    cases = {name: _pairs(old, new, shifts) for name, (old, new) in shared.items()}
+    # More samples on one side make the moves lopsided, and the test up to half as likely again to alarm.
+    groups = _groups(list(cases.values()), 2 if any(old.samples != new.samples for old, new in shared.values()) else 1)
+    changes = {group.change for group in groups}
+    better = "better" in changes and groups[0].after >= groups[0].before
+    steps = {name: [p.after - p.before for key, p in case.items() if key[0] == "field"] for name, case in cases.items()}
     return Comparison(
-        shared=len(shared),
-        broken=sorted(broken),
-        fixed=sorted(fixed),
-        added=sorted(after.keys() - shared),
-        removed=sorted(before.keys() - shared),
-        p_value=p_value,
-        regressed=regressed,
-        regressed_fields=fields,
+        change="worse" if "worse" in changes else "better" if better else "no change",
+        groups=groups,
+        moves=dict(sorted(((name, case[_OVERALL].move) for name, case in cases.items()), key=lambda item: item[1])),
+        broken=[name for name, each in steps.items() if min(each) < 0],
+        fixed=[name for name, each in steps.items() if min(each) >= 0 < max(each)],
+        added=sorted(after.keys() - shared.keys()),
+        removed=sorted(before.keys() - shared.keys()),
+        detectable_drop=_detectable_drop([case[_OVERALL] for case in cases.values()], [*shared.values()], len(groups)),
     )
 
 
-def _sign_tests(tests: list[tuple[int, int]]) -> list[float]:
-    """Each (losses, gains) pair's p-value, corrected for there being several.
+def _pairs(old: Case, new: Case, shifts: Mapping[str, float]) -> dict[_Key, _Pair]:
+    """The case in each group that it belongs to. A sample is as good as its worst field."""
+    judged = {field: _alike(old.scores[field], new.scores[field]) for field in new.scores}
+    plain = {field: levelled(*sides, shifts.get(field, 0.0)) for field, sides in judged.items()}
 
-    The correction is Bonferroni's for discrete tests: it adds up each test's real chance of a p-value as small, so
-    a field with too few changes ever to raise an alarm takes no power from the others.
-    """
-    tails = [_tails(losses + gains) for losses, gains in tests]
-    corrected = []
-    for (_, gains), own in zip(tests, tails, strict=True):
-        observed = own[gains] * (1 + 1e-9)  # Equal chances may differ in their last digits.
-        chance = sum(tail[bisect_right(tail, observed) - 1] for tail in tails if tail[0] <= observed)
-        corrected.append(min(chance, 1.0))
-    return corrected
+    def pair(fields: Sequence[str]) -> _Pair:
+        was, now, *unstyled = (
+            Case({field: view[field][side] for field in fields}).worst for view in (judged, plain) for side in (0, 1)
+        )
+        variance = sum(_squares(list(map(credit, s))) / (len(s) - 1) / len(s) for s in (was, now) if len(s) > 1)
+        return _Pair(_passing(was), _passing(now), (_move(was, now), _move(*unstyled)), variance)
+
+    whole = pair(list(judged))
+    by_field: dict[_Key, _Pair] = {("field", field): pair([field]) if len(judged) > 1 else whole for field in judged}
+    return {_OVERALL: whole} | by_field | {("tag", tag): whole for tag in new.tags}
 
 
-def _tails(tosses: int) -> list[float]:
-    """The chance of at most 0, 1, ... heads from a fair coin."""
-    scale = math.lgamma(tosses + 1) - tosses * math.log(2)
-    chances = (math.exp(scale - math.lgamma(k + 1) - math.lgamma(tosses - k + 1)) for k in range(tosses + 1))
-    return list(accumulate(chances))
+def _alike(old: Sequence[Score], new: Sequence[Score]) -> tuple[Sequence[Score], Sequence[Score]]:
+    """Unless both sides have probabilities, they are compared on their passes."""
+    if has_probabilities([*old, *new]):
+        return old, new
+    return [each >= PASS_MARK for each in old], [each >= PASS_MARK for each in new]
+
+
+def _passing(scores: Sequence[Score]) -> float:
+    return fmean([each >= PASS_MARK for each in scores])
+
+
+def _move(was: Sequence[Score], now: Sequence[Score]) -> float:
+    move = fmean(list(map(credit, now))) - fmean(list(map(credit, was)))
+    return move if abs(move) >= _NEGLIGIBLE or _passing(was) != _passing(now) else 0.0
+
+
+def _squares(values: Sequence[float]) -> float:
+    mean = fmean(values)
+    return sum((value - mean) ** 2 for value in values)
+
+
+def _groups(cases: Sequence[Mapping[_Key, _Pair]], caution: int) -> list[Group]:
+    members: dict[_Key, list[_Pair]] = {}
+    for case in cases:
+        for key, pair in case.items():
+            members.setdefault(key, []).append(pair)
+    handicaps = {"overall": 1, "field": 1, "tag": 2}
+    families = [Family([key for key in members if key[0] == kind], handicap) for kind, handicap in handicaps.items()]
+    # Each way, a case counts for whichever of its two moves makes less of a change.
+    losses, gains = (
+        p_values(
+            [{key: round(1000 * max(way * m for m in p.moves)) for key, p in case.items()} for case in cases], families
+        )
+        for way in (1, -1)
+    )
+    groups = []
+    for key, pairs in members.items():
+        before, after = fmean(pair.before for pair in pairs), fmean(pair.after for pair in pairs)
+        # A large change in a few cases of many is common by chance, so only a group of them all is held to this.
+        step = round(after - before, 9) if len(pairs) == len(cases) else 0
+        loss, gain = (min(caution * found.get(key, 1.0), 1.0) for found in (losses, gains))
+        worse = loss <= FALSE_ALARM_RATE or step <= -LARGE_CHANGE or (key == _OVERALL and before > after == 0)
+        better = gain <= FALSE_IMPROVEMENT_RATE or step >= LARGE_CHANGE
+        change: Change = "worse" if worse else "better" if better else "no change"
+        groups.append(Group(*key, len(pairs), before, after, loss, change))
+    return sorted(
+        groups, key=lambda g: (list(handicaps).index(g.kind), round(g.after - g.before, 9), g.p_value, g.name)
+    )
+
+
+def _detectable_drop(pairs: Sequence[_Pair], shared: Sequence[tuple[Case, Case]], groups: int) -> float:
+    """Solves for the drop whose mean move is 2.5 standard errors, where the drop itself adds to the error."""
+    if not (count := len(pairs)):
+        return 1.0
+    noise = max(_squares([pair.moves[1] for pair in pairs]) / count, fmean(pair.variance for pair in pairs))
+    samples = [each for _, new in shared for each in new.worst]
+    passed, failed = ([credit(each) for each in samples if (each >= PASS_MARK) == side] for side in (True, False))
+    step = max(fmean(passed or [1]) - fmean(failed or [0]), _NEGLIGIBLE)
+    errors = 6.2 if groups <= 2 else 7.2  # Squared. Other groups take some of the allowance of false alarms.
+    root = math.sqrt((errors * step) ** 2 + 4 * (count + errors) * errors * noise)
+    tested = (errors * step + root) / (2 * (count + errors) * step)
+    return min(tested, LARGE_CHANGE + 0.84 * math.sqrt(noise / count) / step, 1.0)

@@ -211,8 +211,9 @@ def test_a_baseline_catches_rows_that_became_wrong_or_unsure(project):
     many = after({f"r{n}" for n in range(1, 17, 2)}, 0.6)
     many.assert_outcomes(failed=1)
     many.stdout.fnmatch_lines(["*Worse than the baseline in polite: 8 of 100 rows broke*"])
+    project.run("--snapshot-update").assert_outcomes(failed=1)
 
     project.labels(rows[:60] + [row | {"id": f"new-{row['id']}"} for row in rows[60:]])
-    project.run().assert_outcomes(passed=1)
+    project.run().stdout.fnmatch_lines(["*Gone since the baseline: 40 rows*"])
     project.labels([row | {"id": f"new-{row['id']}"} for row in rows])
     project.run().stdout.fnmatch_lines(["*shares no row*"])

@@ -1,0 +1,139 @@
+"""A baseline cannot slide. `RUN` says what the application does in each run."""
+
+import json
+
+import pytest
+from support.standin import from_marks
+
+SNAPSHOT = "__snapshots__/test_app.ambr"
+UPDATE, ACCEPT = "--snapshot-update", "--evalr-accept"
+SUITE = """
+import json
+
+def gate(decision_judge, snapshot, cases=20, bad=(), samples=1, fields=("polite",), floor=None, instructions=None):
+    outputs = {f"case-{n}": Samples([f"{n % 2} polite={0.02 if n in bad else 0.98}"] * samples) for n in range(cases)}
+    tags = {case: "billing" if n < 10 else "other" for n, case in enumerate(outputs)}
+    judge, expected = decision_judge(Quality, instructions=instructions), dict.fromkeys(fields, True)
+    assert_pass_rate(judge, outputs, expected, at_least=floor, baseline=snapshot, tags=tags)
+
+def test_rate(decision_judge, snapshot):
+    gate(decision_judge, snapshot, **json.loads(os.environ["RUN"]))
+"""
+
+
+@pytest.fixture
+def run(project):
+    project.module(SUITE)
+
+    def run(*args, bad=(), **options):
+        return project.record(*args, env={"RUN": json.dumps({"bad": list(bad), **options})})
+
+    return run
+
+
+def test_small_losses_add_up_and_only_accepting_stores_a_drop(project, run):
+    run().stdout.fnmatch_lines(["E*There is no baseline to compare with*"])
+    first = run(UPDATE)
+    first.assert_outcomes(passed=1)
+    assert "the smallest drop that it would catch, four times in five, is 25 points" in first.text
+    stored = project.read(SNAPSHOT)
+    assert '\n    "case-7": {"passed": "1/1", "scores": {"polite": [0.98]}, "outputs": "' in stored
+
+    small = run(UPDATE, bad=range(4))
+    small.assert_outcomes(passed=1)
+    assert "baseline: 100% -> 80%, 4 broken and 0 fixed of 20 shared cases, within chance" in small.text
+    worse = run(UPDATE, bad=range(8))
+    worse.assert_outcomes(failed=1)
+    worse.stdout.fnmatch_lines(["E*Worse than the baseline in*tag billing: 8 of 20 cases broke*", f"E*{ACCEPT}*"])
+    run(UPDATE, ACCEPT, bad=range(8), floor=0.9).stdout.fnmatch_lines(["E*The baseline was left as it was*"])
+    assert project.read(SNAPSHOT) == stored
+
+    accepted = run(UPDATE, ACCEPT, "--evalr-report=report.json", bad=range(8))
+    accepted.assert_outcomes(passed=1)
+    assert "the drop was accepted" in accepted.text
+    baseline = json.loads(project.read("report.json"))["judges"][0]["gates"][0]["baseline"]
+    assert (baseline["change"], baseline["accepted"]) == ("worse", True)
+    run(bad=range(8)).assert_outcomes(passed=1)
+
+
+def test_an_improvement_fails_until_it_is_stored(run):
+    run(UPDATE, bad=range(8))
+    better = run()
+    better.assert_outcomes(failed=1)
+    better.stdout.fnmatch_lines(["E*Better than the baseline*", "E*overall: 60% -> 100% of 20 cases, better"])
+    run(UPDATE).assert_outcomes(passed=1)
+    run(bad=range(8)).assert_outcomes(failed=1)
+
+
+def test_an_update_follows_the_cases_fields_and_samples_and_keeps_the_results(project, run):
+    run(UPDATE, cases=40, fields=["polite", "resolved"])
+    run(cases=30).stdout.fnmatch_lines(["E*Gone since the baseline: 10 cases, the field resolved*"])
+    run(UPDATE, cases=30, bad=range(8)).assert_outcomes(failed=1)
+    run(UPDATE, cases=30, bad=[0]).assert_outcomes(passed=1)
+    more = run(cases=31, bad=[0, 30], samples=2)
+    more.assert_outcomes(passed=1)
+    assert "The baseline lacks some of this run's cases, fields or samples" in more.text
+    run(UPDATE, cases=31, bad=[0, 30], samples=2).assert_outcomes(passed=1)
+    stored = project.read(SNAPSHOT)
+    assert '"case-0": {"passed": "1/2", "scores": {"polite": [0.98, 0.02]}' in stored
+    assert '"case-30": {"passed": "0/2"' in stored
+    assert "case-31" not in stored
+
+
+def test_a_tag_fails_by_itself(run):
+    run(UPDATE, cases=120, bad=range(20, 25))
+    result = run(cases=120, bad=range(10))
+    result.stdout.fnmatch_lines(
+        [
+            "E*Worse than the baseline in tag billing: 10 of 120 cases broke and 5 got better (p = *",
+            "E*overall: 95.8% -> 91.7% of 120 cases",
+            "E*tag billing: 100% -> 0% of 10 cases, worse",
+            "E*broken (10): case-0, case-1, *",
+        ]
+    )
+
+
+def test_a_changed_judge_is_not_blamed_on_the_application(project, run):
+    run(UPDATE)
+    project.jev.answer = lambda state, name, question: from_marks("polite=0.1", name, question)
+    result = run(instructions="Be strict.")
+    result.assert_outcomes(failed=1)
+    result.stdout.fnmatch_lines(["E*The judge changed (from * to *), and not the application*"])
+
+
+def test_format_1_is_held_to_the_same_rules_and_gains_probabilities(project, run):
+    rows = ",\n".join(f'    "case-{n}": {{"polite": true}}' for n in range(20))
+    text = f'# serializer version: 1\n# name: test_rate\n  {{"format": 1, "rows": {{\n{rows}\n  }}}}\n# ---\n'
+    project.write(SNAPSHOT, text)
+    run(bad=[0]).assert_outcomes(passed=1)
+    run(UPDATE, bad=range(6)).assert_outcomes(failed=1)
+    assert project.read(SNAPSHOT) == text
+    run(UPDATE, bad=[0]).assert_outcomes(passed=1)
+    assert '"case-0": {"passed": "1/1", "scores": {"polite": [true]}}' in project.read(SNAPSHOT)
+    assert '"case-1": {"passed": "1/1", "scores": {"polite": [0.98]}' in project.read(SNAPSHOT)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [('"format": 2', '"format": 3', "newer than 2"), ("[0.98]", '["0.98"]', "is damaged"), ("}}", "", "is damaged")],
+)
+def test_a_baseline_that_cannot_be_read_is_not_replaced(project, run, old, new, cause):
+    run(UPDATE)
+    project.edit(SNAPSHOT, old, new)
+    stored = project.read(SNAPSHOT)
+    run(UPDATE).stdout.fnmatch_lines([f"E*{cause}*"])
+    assert project.read(SNAPSHOT) == stored
+
+
+def test_accepting_takes_an_update(run):
+    run(ACCEPT).stderr.fnmatch_lines(["*--evalr-accept*--snapshot-update*"])
+
+
+def test_other_tests_baselines_survive_a_selection_and_workers(project, run):
+    project.module(SUITE + "\ndef test_other(decision_judge, snapshot):\n    gate(decision_judge, snapshot)")
+    run(UPDATE)
+    stored = project.read(SNAPSHOT)
+    run(UPDATE, "-k", "test_rate", bad=range(3)).assert_outcomes(passed=1)
+    assert project.read(SNAPSHOT) == stored
+    run(UPDATE, ACCEPT, "-n", "2", bad=range(8)).assert_outcomes(passed=2)
+    assert [project.read(SNAPSHOT).count(f'"{passed}/1"') for passed in (0, 1)] == [8, 32]
