@@ -1,10 +1,9 @@
 """From an input to the state that the model judges."""
 
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, is_dataclass
-from functools import lru_cache
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeAlias, TypeVar
 
 from pydantic import BaseModel
 
@@ -12,11 +11,10 @@ from ..common.errors import InvalidInput, InvalidUse
 from ..common.text import compact_json
 from .arrays import is_row, plain_array
 from .coercion import coerced
-from .conversation import Conversation
+from .content import body, content_of, descriptions, joined
 from .plain_data import plain_input
-from .refusals import fault_in_formatted, is_mock, is_plain, refusal
-from .rendered import RenderedInput, Section, State, conversation_lines, value_text
-from .transcripts import load_conversation, with_conversations
+from .refusals import fault_in_formatted, is_mock, refusal
+from .rendered import RenderedInput, Section, State, conversation_lines
 
 InputT = TypeVar("InputT")
 
@@ -30,12 +28,6 @@ class FormattedText(str):
     """What `InputFormatter` returns for text, so that a formatter which only calls it keeps the sections too."""
 
     rendered: RenderedInput
-
-
-class _Field(NamedTuple):
-    name: str
-    description: str | None
-    value: str | list[str]
 
 
 def estimate_tokens(text: str) -> int:
@@ -70,8 +62,8 @@ class InputFormatter:
 
     def render(self, input: Any, /) -> RenderedInput:
         """The state with its sections."""
-        content, verbatim = _content(input)
-        rendered = _joined(content, _body) if isinstance(content, list) else RenderedInput(content)
+        content, verbatim = content_of(input)
+        rendered = joined(content, body) if isinstance(content, list) else RenderedInput(content)
         text = rendered.state
         size = self.count_tokens(text if isinstance(text, str) else compact_json(text))
         if size <= self.max_tokens:
@@ -83,7 +75,7 @@ class InputFormatter:
             )
         if isinstance(content, list):
             longest = max(len(part.text) for part in rendered.sections)
-            return self._shortened(longest, lambda cap: _joined(content, lambda value: _capped(value, cap)))
+            return self._shortened(longest, lambda cap: joined(content, lambda value: _capped(value, cap)))
         value = text if isinstance(text, str) else conversation_lines(text)
         return self._shortened(len(rendered.text), lambda cap: RenderedInput(_capped(value, cap)))
 
@@ -139,7 +131,7 @@ def _rendered(state: Any) -> RenderedInput:
 
 def describe_rendering(input_type: type[BaseModel] | None, formatter: Formatter[Any]) -> list[Any]:
     """What decides how inputs are rendered, as far as it can be told without an input or a formatter's code."""
-    described = _descriptions(input_type) if input_type else {}
+    described = descriptions(input_type) if input_type else {}
     headings = [Section(name, description, "").heading for name, description in described.items()]
     if type(formatter) is InputFormatter:
         return [headings, formatter.max_tokens if formatter.shorten else None]
@@ -157,63 +149,9 @@ def describe_code(formatter: Formatter[Any]) -> list[str]:
     return [getattr(formatter, "__name__", type(formatter).__name__), *sorted(words)]
 
 
-@lru_cache(maxsize=256)
-def _descriptions(input_type: type[BaseModel]) -> dict[str, str | None]:
-    described = {name: info.description for name, info in input_type.model_fields.items() if not info.exclude}
-    return described | {name: info.description for name, info in input_type.model_computed_fields.items()}
-
-
-def _content(input: Any) -> tuple[str | Conversation | list[_Field], str | None]:
-    """The input as text, a conversation or fields; and `RenderedInput.verbatim`."""
-    if type(input) is str and is_plain(input):
-        return input, None
-    data = plain_input(input, judged=True)
-    if isinstance(input, str) or isinstance(data, Conversation):
-        return data, None
-    if input is None or (isinstance(input, list | tuple) and not input):
-        return [], None
-    if isinstance(input, list | tuple) and not all(map(is_plain, data)):
-        return load_conversation(data), None
-    if not (isinstance(input, BaseModel | Mapping) or is_dataclass(input) or is_row(input)):
-        raise InvalidInput(
-            "A judge reads a string, a mapping, a Pydantic model or a list of messages, "
-            f"not {type(input).__name__}. To judge several inputs, use judge.batch()."
-        )
-    return _named_content(input, data if isinstance(data, dict) else {"root": data})
-
-
-def _named_content(input: Any, data: dict[str, Any]) -> tuple[Conversation | list[_Field], str | None]:
-    if not any(held.strip() if isinstance(held, str) else held not in (None, [], {}) for held in data.values()):
-        return [], None
-    described = _descriptions(type(input)) if isinstance(input, BaseModel) else {}
-
-    def fields(values: dict[str, Any]) -> list[_Field]:
-        return [_Field(name, described.get(name), _value(held)) for name, held in values.items()]
-
-    if all(map(is_plain, data.values())) or (read := with_conversations(data)) == data:
-        return fields(data), None
-    return read if isinstance(read, Conversation) else fields(read), _joined(fields(data), _body).text
-
-
-def _value(held: Any) -> str | list[str]:
-    if isinstance(held, Conversation):
-        return conversation_lines(held)
-    return [value_text(item) for item in held] if isinstance(held, list) else value_text(held)
-
-
-def _body(value: str | list[str]) -> str:
-    return value if isinstance(value, str) else "\n".join(value)
-
-
-def _joined(fields: list[_Field], text_of: Callable[[str | list[str]], str]) -> RenderedInput:
-    return RenderedInput.of_sections(
-        [Section(name, description, text_of(value)) for name, description, value in fields]
-    )
-
-
 def _capped(value: str | list[str], cap: int) -> str:
     """About `cap` characters: a list keeps its first and latest items, and text its start and end."""
-    text = _body(value)
+    text = body(value)
     if len(text) <= cap:
         return text
     if not isinstance(value, str) and len(value) > 2:
@@ -221,7 +159,7 @@ def _capped(value: str | list[str], cap: int) -> str:
         while first > 2 and room > len(value[first - 1]):
             first -= 1
             room -= len(value[first]) + 1
-        text = _body([value[0], f"[... {first - 1} earlier items omitted ...]", *value[first:]])
+        text = body([value[0], f"[... {first - 1} earlier items omitted ...]", *value[first:]])
         if room >= 0:
             return text
     # A word that the cut would split goes whole: half a key could no longer be told for one, and redacted.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -12,6 +13,7 @@ from ..cassettes.recorder import Recorder
 from ..cassettes.screening import Screening
 from ..cassettes.store import CassettePath, Store, cassette_for
 from ..common.errors import OUTSIDE_A_TEST, HandOff, InvalidUse
+from ..inputs.secrets import redact_secrets
 from ..judges.judgement import Response
 from ..labels.identity import input_key
 from .factory import DecisionJudge
@@ -71,7 +73,9 @@ class Session:
         """From now on, judgements are this caller's."""
         self._caller, self.log.test = caller, caller and caller.test
         if caller and caller.test and self.settings.detailed:
-            self.log.test = caller.redaction.hide(caller.test)  # A parametrised test's id holds its text.
+            self.log.test = redact_secrets(caller.test)  # A parametrised test's id holds its text.
+            with suppress(Exception):  # A hook that raises fails the test that judges, not pytest itself.
+                self.log.test = caller.redaction.hide(caller.test)
 
     @property
     def caller(self) -> Caller:

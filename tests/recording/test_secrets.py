@@ -157,6 +157,12 @@ def test_a_variables_value_is_not_stored_as_a_case_id(project):
     assert escaped(project, "the-shop-secret") == []
 
 
+def test_a_hook_that_raises_fails_only_the_tests_that_judge(project):
+    project.module("def test_judges(decision_judge):\n    decision_judge(Quality)('Hi')\n\ndef test_other():\n    pass")
+    project.write("conftest.py", "def pytest_evalr_redact(text):\n    raise KeyError")
+    project.record("--evalr-report=report.json").assert_outcomes(passed=1, failed=1)
+
+
 PIECES = [KEY, *VARIABLES.values(), "Password=S3cr3t!;", "?key=PROJ-12", "[redacted-secret]", "test-api-key", "Hi."]
 PIECES += ["polite=0.1", "ann@shop.example", "Thanks.", "Sorry."]
 ANY_TEXT = """

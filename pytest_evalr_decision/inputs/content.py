@@ -1,0 +1,79 @@
+"""What there is to judge in an input: text, a conversation, or named fields."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import is_dataclass
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel
+
+from ..common.errors import InvalidInput
+from .arrays import is_row
+from .conversation import Conversation
+from .plain_data import plain_input
+from .refusals import is_plain
+from .rendered import RenderedInput, Section, conversation_lines, value_text
+from .transcripts import load_conversation, with_conversations
+
+
+class InputField(NamedTuple):
+    name: str
+    description: str | None
+    value: str | list[str]
+
+
+@lru_cache(maxsize=256)
+def descriptions(input_type: type[BaseModel]) -> dict[str, str | None]:
+    described = {name: info.description for name, info in input_type.model_fields.items() if not info.exclude}
+    return described | {name: info.description for name, info in input_type.model_computed_fields.items()}
+
+
+def content_of(input: Any) -> tuple[str | Conversation | list[InputField], str | None]:
+    """The input as text, a conversation or fields; and `RenderedInput.verbatim`."""
+    if type(input) is str and is_plain(input):
+        return input, None
+    if type(input) is dict and "type" not in input and all(type(k) is str and is_plain(v) for k, v in input.items()):
+        return _named_content(input, input)  # The usual case, and much quicker. A `type` may mark a file.
+    data = plain_input(input, judged=True)
+    if isinstance(input, str) or isinstance(data, Conversation):
+        return data, None
+    if input is None or (isinstance(input, list | tuple) and not input):
+        return [], None
+    if isinstance(input, list | tuple) and not all(map(is_plain, data)):
+        return load_conversation(data), None
+    if not (isinstance(input, BaseModel | Mapping) or is_dataclass(input) or is_row(input)):
+        raise InvalidInput(
+            "A judge reads a string, a mapping, a Pydantic model or a list of messages, "
+            f"not {type(input).__name__}. To judge several inputs, use judge.batch()."
+        )
+    return _named_content(input, data if isinstance(data, dict) else {"root": data})
+
+
+def _named_content(input: Any, data: dict[str, Any]) -> tuple[Conversation | list[InputField], str | None]:
+    if not any(held.strip() if isinstance(held, str) else held not in (None, [], {}) for held in data.values()):
+        return [], None
+    described = descriptions(type(input)) if isinstance(input, BaseModel) else {}
+
+    def fields(values: dict[str, Any]) -> list[InputField]:
+        return [InputField(name, described.get(name), _value(held)) for name, held in values.items()]
+
+    if all(map(is_plain, data.values())) or (read := with_conversations(data)) == data:
+        return fields(data), None
+    return read if isinstance(read, Conversation) else fields(read), joined(fields(data), body).text
+
+
+def _value(held: Any) -> str | list[str]:
+    if isinstance(held, Conversation):
+        return conversation_lines(held)
+    return [value_text(item) for item in held] if isinstance(held, list) else value_text(held)
+
+
+def body(value: str | list[str]) -> str:
+    """A list has one item a line."""
+    return value if isinstance(value, str) else "\n".join(value)
+
+
+def joined(fields: list[InputField], text_of: Callable[[str | list[str]], str]) -> RenderedInput:
+    return RenderedInput.of_sections(
+        [Section(name, description, text_of(value)) for name, description, value in fields]
+    )
