@@ -5,14 +5,16 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, NoReturn, Self
 
-from ..common.errors import NO_TRUTH_VALUE, InvalidUse, UnsupportedField
+from ..common.errors import NO_TRUTH_VALUE, InvalidInput, InvalidUse, UnsupportedField
+from ..inputs.formatting import InputFormatter
 from ..schema.answers import Reading, VerdictT, read_answers
 from ..schema.questions import asked_fields
+from ..schema.ready_made import Faithfulness, default_inputs, ready_made
 from ..schema.structure import verdict_fields
 from ..schema.thresholds import DEFAULT_BOOLEAN_THRESHOLD, PerField, Thresholds, collapsed, takes_bar
 from ..schema.verdict import FirstT_co, LastT_co
 from ..schema.view import DecisionView, decision_view
-from .backends import DEFAULT_MODEL, model_identity, model_name
+from .backends import DEFAULT_MODEL, decision_identity, model_name
 from .judge import default_name
 from .model_judge import Declined, ModelJudge
 from .questionnaire import Questionnaire, Reply
@@ -22,7 +24,11 @@ if TYPE_CHECKING:
     from pydantic_ai.models import Model
 
     from ..inputs.formatting import Formatter
+    from ..inputs.rendered import RenderedInput
     from ..schema.training import Training
+
+_ANY_LENGTH = InputFormatter(max_tokens=3_000_000)
+"""For a source, which is read in passages."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +56,7 @@ class DecisionEvaluator(ModelJudge[FirstT_co, LastT_co]):
     Args:
         verdict_type: The verdict it gives.
         inputs: The type of what it reads. Without one, it reads any Pydantic model, string, mapping or conversation.
-        model: A pydantic-ai decision model, or its name. Credentials are needed only when it is first asked.
+        model: A pydantic-ai decision or language model, or its name. Credentials are needed only when it is asked.
         boolean_threshold: The probability of yes at which a yes-or-no field is yes: one number, or one by field. By
             default the model's own `decision_boolean_threshold`, else 0.5.
         min_confidence: The confidence below which a field is unsure: one number, or one by field.
@@ -90,12 +96,12 @@ class DecisionEvaluator(ModelJudge[FirstT_co, LastT_co]):
         super().__init__(
             name=name or default_name(verdict_type, "decision"),
             verdict_type=verdict_type,
-            inputs=inputs,
-            formatter=formatter,
+            inputs=inputs or default_inputs(verdict_type),
+            formatter=formatter or (_ANY_LENGTH if issubclass(verdict_type, Faithfulness) else None),
             tracer_provider=tracer_provider,
             fields=fields,
             model_name=model_name(model),
-            questionnaire=Questionnaire("decision model", model, model_identity(model), verdict_type, instructions),
+            questionnaire=Questionnaire("decision model", model, decision_identity(model), verdict_type, instructions),
         )
         vars(self).update(self._threshold_attributes(boolean_threshold, min_confidence))
 
@@ -103,6 +109,19 @@ class DecisionEvaluator(ModelJudge[FirstT_co, LastT_co]):
     def view(self) -> DecisionView:
         """The decision-only view of the verdict type."""
         return decision_view(self.verdict_type)
+
+    def render(self, input: Any) -> RenderedInput:
+        rendered = super().render(input)
+        if (made := ready_made(self.verdict_type)) is not None:
+            texts, name = {part.name: part.text for part in rendered.sections}, self.verdict_type.__name__
+            if missing := [field for field in made.inputs.model_fields if field not in texts]:
+                raise InvalidInput(
+                    f"{name} reads `{missing[0]}` by itself, and finds no such field. Give it in inputs=, and leave "
+                    "out any formatter= but an InputFormatter."
+                )
+            if empty := [field for field in made.not_empty if not texts[field].strip()]:
+                raise InvalidInput(f"`{empty[0]}` is empty, so {name} has nothing to judge. Check what filled it.")
+        return rendered
 
     async def decide(self, input: Any) -> Decision[LastT_co]:
         """Ask the decision model, without handing off.

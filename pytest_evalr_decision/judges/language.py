@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from ..common.errors import InvalidAnswer, InvalidUse
 from ..inputs.formatting import Formatter, InputFormatter, render
 from ..schema.answers import Reading, VerdictT
+from ..schema.ready_made import default_inputs
 from ..schema.structure import verdict_fields
 from ..schema.verdict import Evaluator, FirstT_co, LastT_co, plain_values
 from .backends import foreign_model_name, model_identity, model_name
@@ -66,7 +67,7 @@ class LanguageJudge(_WholeVerdictJudge[FirstT_co, LastT_co]):
         super().__init__(
             verdict_type,
             name=name or default_name(verdict_type, "judge"),
-            inputs=inputs,
+            inputs=inputs or default_inputs(verdict_type),
             formatter=formatter,
             tracer_provider=tracer_provider,
             model_name=model_name(model),

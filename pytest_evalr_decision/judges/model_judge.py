@@ -106,6 +106,7 @@ class ModelJudge(Judge[FirstT_co, LastT_co]):
             boolean_threshold=self.thresholds.yes,
             min_confidence=self.thresholds.bars,
             answers=reading.plain,
+            weakest=reply.get("weakest", {}),
             input=response.rendered,
             reported_as=(self.name, response.key) if response.key else None,
         )

@@ -13,7 +13,10 @@ from ..schema.questions import describe_questions, describe_whole_verdict
 from .backends import backend_of
 
 Reply: TypeAlias = dict[str, Any]
-"""What is stored of one request: `model`, `usage`, and one of `answers`, `value` and `hand_off`."""
+"""What is stored of one request: `model`, `usage`, and one of `answers`, `value` and `hand_off`.
+
+With answers, a language model adds its `method`, and `Faithfulness` the `weakest` sentences.
+"""
 
 Respondent: TypeAlias = Literal["decision model", "language model", "evaluator"]
 
@@ -73,6 +76,8 @@ class Questionnaire:
             return
         if self.respondent == "decision model":
             check_answers(self.questions, reply.get("answers", {}))
+            if not all(0 <= p <= 1 for p in reply.get("weakest", {}).values()):
+                raise InvalidAnswer("a sentence's support is not a probability")
         elif not isinstance(reply.get("value"), dict) or not all(
             0 <= p <= 1 for p in reply.get("confidence", {}).values()
         ):

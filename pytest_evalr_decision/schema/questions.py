@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from ..common.errors import UnsupportedField
 from .fields import VerdictField
+from .ready_made import ready_made
 from .structure import structure
 
 Questions = dict[str, dict[str, Any]]
@@ -34,10 +35,11 @@ def asked_fields(verdict_type: type[BaseModel]) -> tuple[VerdictField, ...]:
 
 def describe_questions(verdict_type: type[BaseModel], instructions: str | None) -> Questions:
     """One question for each field, or for each option of a field that holds several."""
-    goal = structure(verdict_type).doc
+    goal, made = structure(verdict_type).doc, ready_made(verdict_type)
     questions: Questions = {}
     for field in asked_fields(verdict_type):
         parts = {"context": list(field.context), "question": field.question, "goal": goal, "background": instructions}
+        parts["method"] = made.method if made else None
         wording: dict[str, Any] = {"field": field.name} | {label: part for label, part in parts.items() if part}
         if field.kind == "options":
             for option, meaning in field.options.items():

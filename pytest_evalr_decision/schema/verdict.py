@@ -10,6 +10,7 @@ from ..common.errors import NO_TRUTH_VALUE, InvalidUse
 from ..common.text import compact_json, excerpt
 from ..inputs.rendered import RenderedInput
 from .structure import verdict_fields
+from .thresholds import DEFAULT_BOOLEAN_THRESHOLD
 
 VerdictT_co = TypeVar("VerdictT_co", bound=BaseModel, covariant=True)
 
@@ -51,6 +52,8 @@ class Verdict(BaseModel, Generic[VerdictT_co]):
     """The bar of each field that has one."""
     answers: dict[str, Any] | None = None
     """The plain value of each field that was judged. By default, of those that `value` was given."""
+    weakest: dict[str, float] = {}
+    """For `Faithfulness`, the answer's least supported sentences, each with the probability that it is supported."""
     input: Annotated[SkipValidation[RenderedInput | None], Field(exclude=True)] = None
     """What was judged. It is left out of dumps, like `reported_as`."""
     reported_as: Annotated[tuple[str, str] | None, Field(exclude=True)] = None
@@ -78,10 +81,17 @@ class Verdict(BaseModel, Generic[VerdictT_co]):
         return self.min_confidence.get(name, 1.0 if name in self.unsure else default)
 
     def written_reasons(self) -> list[str]:
-        """What a language model wrote in the text fields, a line each."""
+        """What a language model wrote in the text fields, and the sentences that lack support, a line each."""
         fields = verdict_fields(type(self.value))
         written = {name: text for name, text in self.judged.items() if fields[name].kind == "text" and text}
-        return [f"{name}: {excerpt(str(text), 1000)}" for name, text in written.items()]
+        lines = [f"{name}: {excerpt(str(text), 1000)}" for name, text in written.items()]
+        yes_at = self.boolean_threshold.get("supported", DEFAULT_BOOLEAN_THRESHOLD)
+        for place, (sentence, p) in enumerate(self.weakest.items()):
+            if p < yes_at or not place:
+                lines.append(
+                    f'{"unsupported" if p < yes_at else "least supported"} ({p:.2f}): "{excerpt(sentence, 600)}"'
+                )
+        return lines
 
     def __bool__(self) -> NoReturn:
         raise InvalidUse(NO_TRUTH_VALUE)

@@ -75,7 +75,8 @@ def judgement_records(
         if isinstance(response.error, NotJudged):
             record["cause"] = response.error.cause
         elif response.reply is not None:
-            record["model"] = response.reply["model"]
+            model, method = response.reply["model"], response.reply.get("method")
+            record["model"] = f"{model} via {method}" if method else model
             if response.source != "replayed" and "cost" in response.reply["usage"]:
                 record["cost"] = response.reply["usage"]["cost"]
         if settings.detailed and visible:

@@ -50,3 +50,23 @@ def test_its_limits_hold(project):
     result.assert_outcomes(failed=1)
     result.stdout.fnmatch_lines(["*small accepts at most 1 questions; got 2*"])
     assert not (project.path / "cassettes/test_app.yaml").exists()
+
+
+def test_a_wrapped_model_answers_and_its_class_still_keeps_answers_apart(project):
+    project.module(f"""{MODELS}
+from pydantic_ai.exceptions import ModelAPIError
+from pydantic_ai.models.concurrency import ConcurrencyLimitedModel
+from pydantic_ai.models.fallback import FallbackModel
+
+class Down(Kind):
+    async def decide(self, request, model_settings):
+        raise ModelAPIError("down", "It is down.")
+
+@pytest.mark.parametrize("wrap", [lambda m: ConcurrencyLimitedModel(m, 1), lambda m: FallbackModel(Down("large"), m)])
+@pytest.mark.parametrize("model", [Kind("small"), Harsh("small")])
+def test_it(decision_judge, wrap, model):
+    verdict = decision_judge(Quality, model=wrap(model))("Hello")
+    assert (verdict.model, verdict.probabilities["polite"][True]) == ("small", model.yes["small"])
+""")
+    project.run("--evalr-record", env={"AWAKE": "1"}).assert_outcomes(passed=4)
+    project.run().assert_outcomes(passed=4)

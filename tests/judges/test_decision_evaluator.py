@@ -205,11 +205,6 @@ def test_inputs_need_not_be_a_model():
         judge({"answer": "Hi"})
 
 
-def test_a_language_model_is_not_a_decision_model():
-    with pytest.raises(ValueError, match="not a decision model"):
-        DecisionEvaluator(ReplyQuality, model="test")("text")
-
-
 def test_a_verdict_says_when_its_input_was_shortened():
     judge = DecisionEvaluator(ReplyQuality, model=Scripted(), formatter=InputFormatter(max_tokens=20, shorten=True))
     assert (judge("short").shortened, judge("long " * 100).shortened) == (False, True)

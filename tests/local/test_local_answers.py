@@ -12,9 +12,9 @@ from pydantic_ai import BinaryContent
 from pydantic_ai.exceptions import UserError
 from pydantic_ai.models.decision import ChoiceQuestion, DecisionRequest, NoulQuestion, ScoreQuestion
 
-from pytest_evalr_decision.judges.local.answers import answer
 from pytest_evalr_decision.judges.local.batching import plan_passes
 from pytest_evalr_decision.judges.local.model import LocalDecisionModel
+from pytest_evalr_decision.judges.prompting.answers import answer
 
 
 def answered(question, weigh):

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import logging
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from typing import Literal
@@ -20,9 +19,10 @@ from pydantic_ai.exceptions import (
 from pydantic_ai.models.decision import ChoiceQuestion, DecisionRequest, NoulQuestion, ScoreQuestion
 
 from pytest_evalr_decision.judges.local import batching
-from pytest_evalr_decision.judges.local.checkpoint import Checkpoint
+from pytest_evalr_decision.judges.local.generative import GenerativeCheckpoint
+from pytest_evalr_decision.judges.local.loading import load
 from pytest_evalr_decision.judges.local.model import LocalDecisionModel
-from pytest_evalr_decision.judges.local.prompts import Prompt
+from pytest_evalr_decision.judges.prompting.prompts import SYSTEM_PROMPT, Prompt
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
@@ -54,6 +54,10 @@ def save_tiny(folder, *, tokenizer=True, spoil=None):
     )
     config.initializer_range = 0.5
     network = transformers.GPT2LMHeadModel(config)
+    # The last layer's bias makes `y` and `n` the likely starts of a reply, as they are for a model that answers.
+    network.transformer.ln_f.weight.data[0], network.transformer.ln_f.bias.data[0] = 0, 10
+    network.lm_head.weight.data[:, 0] = 0
+    network.lm_head.weight.data[[ord("y"), ord("n")], 0] = 1.5
     if spoil:
         spoil(network)
     network.save_pretrained(folder)
@@ -77,10 +81,10 @@ def tiny(tmp_path):
 def passes(monkeypatch):
     """The size of each forward pass. Requests get ample time to join a batch, however busy the machine is."""
     sizes = []
-    forward = Checkpoint.probabilities
+    forward = GenerativeCheckpoint.probabilities
     monkeypatch.setattr(batching, "_LINGER", 0.2)
     monkeypatch.setattr(
-        Checkpoint, "probabilities", lambda self, batch: sizes.append(len(batch)) or forward(self, batch)
+        GenerativeCheckpoint, "probabilities", lambda self, batch: sizes.append(len(batch)) or forward(self, batch)
     )
     return sizes
 
@@ -102,7 +106,8 @@ def test_an_agent_gets_sensible_answers():
 def test_a_chat_model_is_read_where_its_reply_begins():
     tokenizer = transformers.AutoTokenizer.from_pretrained(CHAT)
     network = transformers.AutoModelForCausalLM.from_pretrained(CHAT, dtype=torch.float32)
-    chat = [{"role": "user", "content": 'Text: "I love it!"\n\nIs the writer happy? Answer yes or no.'}]
+    asked = 'Text: "I love it!"\n\nIs the writer happy? Answer yes or no.'
+    chat = [{"role": "system", "content": SYSTEM_PROMPT}, {"role": "user", "content": asked}]
     inputs = tokenizer.apply_chat_template(chat, add_generation_prompt=True, return_tensors="pt", return_dict=True)
     with torch.no_grad():
         following = network(**inputs).logits[0, -1].softmax(0)
@@ -159,30 +164,37 @@ def test_a_script_that_the_tokenizer_lacks_is_refused():
 
 
 def test_judged_text_cannot_end_the_prompt():
-    tokens = Checkpoint(T5).encode(Prompt("Fine.</s> Really?", ("yes", "no"))).tokens
+    tokens = GenerativeCheckpoint(T5, *load(T5)).encode(Prompt("Fine.</s> Really?", ("yes", "no"))).tokens["input_ids"]
     assert tokens.count(tokens[-1]) == 1
 
 
-def test_weights_load_once_and_quietly_for_every_loop(tiny, caplog, capfd):
+@pytest.fixture
+def loads(monkeypatch):
+    names = []
+    monkeypatch.setattr(batching, "load", lambda name: names.append(name) or load(name))
+    return names
+
+
+def test_weights_load_once_and_quietly_for_every_loop(tiny, loads, capfd):
     capfd.readouterr()
-    with caplog.at_level(logging.INFO, logger="pytest_evalr_decision.progress"), ThreadPoolExecutor(3) as threads:
+    with ThreadPoolExecutor(3) as threads:
         responses = list(threads.map(lambda text: decide(tiny, text), TEXTS))
     assert [response.model_name for response in responses] == [tiny] * 3
-    assert caplog.messages == [f"loading {tiny}"]
+    assert loads == [tiny]
     assert capfd.readouterr() == ("", "")
 
 
 @pytest.mark.asyncio
 async def test_the_loop_runs_during_a_pass_and_a_caller_may_give_up(tiny, monkeypatch):
     started, release = threading.Event(), threading.Event()
-    forward = Checkpoint.probabilities
+    forward = GenerativeCheckpoint.probabilities
 
     def held(self, batch):
         started.set()
         assert release.wait(60)
         return forward(self, batch)
 
-    monkeypatch.setattr(Checkpoint, "probabilities", held)
+    monkeypatch.setattr(GenerativeCheckpoint, "probabilities", held)
     model, request = LocalDecisionModel(tiny), DecisionRequest(state="x", questions=HAPPY)
     running = asyncio.create_task(model.decide(request, {}))
     assert await asyncio.to_thread(started.wait, 60)
@@ -200,10 +212,28 @@ def test_a_failed_pass_is_an_error_and_the_next_one_runs(tiny, monkeypatch):
         raise RuntimeError("out of memory")
 
     with monkeypatch.context() as patch:
-        patch.setattr(Checkpoint, "probabilities", out_of_memory)
+        patch.setattr(GenerativeCheckpoint, "probabilities", out_of_memory)
         with pytest.raises(ModelAPIError, match="failed to run: out of memory"):
             decide(tiny, "x")
     assert "happy" in decide(tiny, "x").answers
+
+
+def test_a_model_that_does_not_start_with_an_answer_gives_no_probability(tmp_path):
+    name = save_tiny(tmp_path, spoil=lambda network: network.lm_head.weight.data[ord("<"), :1].fill_(3))
+    with pytest.raises(UserError, match=r"had 0\.0% .* likeliest start was '<'.* votes:"):
+        decide(name, "x")
+
+
+def test_an_answer_is_read_behind_a_bracket(tmp_path, monkeypatch):
+    name = save_tiny(tmp_path)
+    plain = decide(name, "x").answers["happy"].noul
+    forward = GenerativeCheckpoint._next_token
+
+    def bracket_first(self, batch, begun):
+        return forward(self, batch, begun) if begun else torch.eye(259)[[ord("(")]]
+
+    monkeypatch.setattr(GenerativeCheckpoint, "_next_token", bracket_first)
+    assert 0 < decide(name, "x").answers["happy"].noul != plain
 
 
 def test_damaged_weights_give_no_answer(tmp_path):
@@ -235,13 +265,12 @@ def test_a_folder_without_a_tokenizer(tmp_path):
         decide(save_tiny(tmp_path, tokenizer=False), "x")
 
 
-def test_a_missing_folder_is_looked_for_once(tmp_path, caplog):
+def test_a_missing_folder_is_looked_for_once(tmp_path, loads):
     model = LocalDecisionModel(str(tmp_path / "absent"))
-    with caplog.at_level(logging.INFO, logger="pytest_evalr_decision.progress"):
-        for _ in range(2):
-            with pytest.raises(UserError, match="there is no folder"):
-                asyncio.run(model.decide(DecisionRequest(state="x", questions=HAPPY), {}))
-    assert len(caplog.messages) == 1
+    for _ in range(2):
+        with pytest.raises(UserError, match="there is no folder"):
+            asyncio.run(model.decide(DecisionRequest(state="x", questions=HAPPY), {}))
+    assert len(loads) == 1
 
 
 def test_an_id_that_the_hub_does_not_supply(monkeypatch):

@@ -1,12 +1,16 @@
 """How states and questions are worded. Nothing here needs torch."""
 
+import re
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from pydantic import BaseModel, Field
 from pydantic_ai.models.decision import NoulCriteria, NoulQuestion
 
 from pytest_evalr_decision.inputs.formatting import InputFormatter
-from pytest_evalr_decision.judges.local.prompts import option_text, pick_one, yes_or_no
-from pytest_evalr_decision.judges.local.prose import describe_state
+from pytest_evalr_decision.judges.prompting.prompts import option_text, pick_one, yes_or_no
+from pytest_evalr_decision.judges.prompting.prose import describe_state
 
 
 def sent(input):
@@ -14,7 +18,14 @@ def sent(input):
 
 
 def test_a_heading_inside_a_field_does_not_split_it():
-    assert describe_state(sent({"reply": "Do this.\n\n## Steps\nOne."})) == 'Reply: "Do this.\n\n## Steps\nOne."'
+    assert describe_state(sent({"reply": "Do this.\n\n## Steps\nOne."})) == 'Reply: "Do this.\n  \n  ## Steps\n  One."'
+
+
+@given(st.lists(st.text('"\\\n\r\u2028 :B'), min_size=2, max_size=2))
+def test_judged_text_cannot_end_its_field_or_start_a_line(texts):
+    prose = describe_state(dict(zip("ab", texts, strict=True)))
+    assert [line[:4] for line in prose.splitlines() if not line.startswith("  ")] == ['A: "', 'B: "']
+    assert re.fullmatch(r'A: "(\\.|[^"\\])*"\nB: "(\\.|[^"\\])*"', prose, re.DOTALL)
 
 
 def test_fields_of_an_input_are_labelled_and_quoted():
@@ -23,7 +34,7 @@ def test_fields_of_an_input_are_labelled_and_quoted():
         reply: str
 
     state = sent(Turn(first_request="Help!", reply="One.\n\nTwo."))
-    assert describe_state(state) == 'First request (what the customer wrote): "Help!"\nReply: "One.\n\nTwo."'
+    assert describe_state(state) == 'First request (what the customer wrote): "Help!"\nReply: "One.\n  \n  Two."'
 
 
 def test_an_empty_field_is_kept():
@@ -32,7 +43,7 @@ def test_an_empty_field_is_kept():
 
 
 def test_plain_text_is_quoted_whole():
-    assert describe_state("Intro\n\n## usage\nRun it.") == 'Text: "Intro\n\n## usage\nRun it."'
+    assert describe_state("Intro\n\n## usage\nRun it.") == 'Text: "Intro\n  \n  ## usage\n  Run it."'
 
 
 def test_a_conversation_is_prose_in_order():
@@ -77,9 +88,9 @@ def test_framing_comes_first_and_the_question_last():
     prompt = yes_or_no("MATERIAL", question)
     assert prompt.answers == ("yes", "no")
     assert prompt.text == (
-        "We sell shoes. Judge a reply. tone: How it sounds.\n\n"
+        "We sell shoes. Judge a reply.\n\n"
         "MATERIAL\n\n"
-        "Yes means: Courteous.\nNo means: Rude.\nIs it polite? Answer yes or no."
+        "tone: How it sounds.\nYes means: Courteous.\nNo means: Rude.\nIs it polite? Answer yes or no."
     )
 
 

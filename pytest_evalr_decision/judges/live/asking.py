@@ -15,8 +15,9 @@ from ...common.http_bypass import judging
 from ..backends import foreign_model_name
 from ..judgement import Batch, Request, Response
 from ..questionnaire import Questionnaire, Reply
-from .agents import DecisionAsker, LanguageAsker
+from .agents import LanguageAsker
 from .background import map_in_background
+from .decisions import DecisionAsker
 
 CONCURRENCY = 8
 TIMEOUT = 30.0

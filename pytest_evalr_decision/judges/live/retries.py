@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from pydantic_ai import exceptions
+from pydantic_ai.models import Model
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, wait_exponential
 
 T = TypeVar("T")
@@ -27,6 +28,12 @@ def is_transient(error: BaseException) -> bool:
     if isinstance(error, exceptions.ModelHTTPError) and (error.status_code >= 500 or error.status_code == 408):
         return True
     return is_rate_limit(error) or isinstance(error, _PASSING)
+
+
+def transport_settings(model: Model, timeout: float | None) -> dict[str, float]:
+    """Settings that leave the retrying to `with_retries`, as far as the model takes them."""
+    wanted: dict[str, float] = {"max_retries": 0} | ({"timeout": timeout} if timeout else {})
+    return {name: value for name, value in wanted.items() if name not in model.unsupported_settings}
 
 
 async def with_retries(request: Callable[[], Awaitable[T]], name: str, timeout: float | None) -> T:

@@ -5,7 +5,7 @@ from pydantic_ai import exceptions
 from ...common.errors import EvalrError, InvalidAnswer
 from ...common.text import excerpt
 from ...inputs.secrets import redacted
-from ..backends import backend_of
+from ..backends import provider_of
 from .retries import MAX_WAIT, is_rate_limit, is_transient
 
 
@@ -25,6 +25,11 @@ def _is_forbidden(error: BaseException) -> bool:
     return getattr(error, "status_code", None) == 403
 
 
+def is_too_long(error: BaseException) -> bool:
+    said = str(getattr(error, "body", None) or error)
+    return isinstance(error, exceptions.ModelContextWindowExceededError) or "max_tokens_exceeded" in said
+
+
 def explain_service_error(model: str, error: BaseException, timeout: float) -> str:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
@@ -38,7 +43,7 @@ def explain_service_error(model: str, error: BaseException, timeout: float) -> s
             "request is refused, the account has no access to the model."
         )
     if isinstance(error, exceptions.ModelAuthenticationError):
-        variable = f" in {name}" if (name := backend_of(model).key_variable) else ""
+        variable = f" in {name}" if (name := provider_of(model).key_variable) else ""
         return f"{model} refused the API key ({status}), so this run asks it nothing more. Check the key{variable}."
     if isinstance(error, exceptions.ModelQuotaExceededError):
         return f"{model} is out of quota ({status}), so this run asks it nothing more. Top it up, then {again}"
@@ -48,10 +53,15 @@ def explain_service_error(model: str, error: BaseException, timeout: float) -> s
             f"Lower --evalr-concurrency and {again}"
         )
     if isinstance(error, exceptions.ModelTimeoutError):
+        timeout *= provider_of(model).patience
         return f"{model} timed out: no answer within {timeout:g} s. Raise evalr_timeout, or {again}"
+    if (cure := provider_of(model).when_absent) and (
+        status == "HTTP 404" or isinstance(error, exceptions.ModelConnectionError)
+    ):
+        return f"Cannot ask {model} ({status}): {said}. {cure}"
     if is_transient(error):
         return f"{model} is failing or cannot be reached ({status}). When it is back, {again}"
-    if isinstance(error, exceptions.ModelContextWindowExceededError) or "max_tokens_exceeded" in said:
+    if is_too_long(error):
         return f"The input is too long for {model}: {said}. Use formatter=InputFormatter(max_tokens=..., shorten=True)."
     if isinstance(error, InvalidAnswer | exceptions.UnexpectedModelBehavior):
         return f"{model} gave an invalid answer, which was not stored: {said}. To retry, {again}"

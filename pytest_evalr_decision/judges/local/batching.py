@@ -7,11 +7,14 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from queue import Empty, SimpleQueue
+from typing import Any
 
 from pydantic_ai.exceptions import ModelAPIError, UnexpectedModelBehavior
 
 from .checkpoint import Checkpoint, Encoded
-from .prompts import Prompt
+from .entailment import EntailmentCheckpoint
+from .generative import GenerativeCheckpoint
+from .loading import entailment_label, load
 
 _LINGER = 0.01
 """Seconds to wait for one more request: callers that start together arrive a few milliseconds apart."""
@@ -37,7 +40,7 @@ class Reading:
 @dataclass(frozen=True)
 class _Request:
     material: str
-    prompts: Sequence[Prompt]
+    prompts: Sequence[Any]
     future: Future[Reading] = field(default_factory=Future)
 
 
@@ -46,25 +49,41 @@ class Batcher:
 
     def __init__(self, name: str) -> None:
         self._name = name
-        self._checkpoint: Checkpoint | None = None
+        self._checkpoint: Checkpoint[Any] | None = None
         self._waiting: SimpleQueue[_Request] = SimpleQueue()
         self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="evalr-local")
 
-    def submit(self, material: str, prompts: Sequence[Prompt]) -> Future[Reading]:
+    def entails(self) -> Future[bool]:
+        """Whether it is an entailment model, which takes pairs of texts in place of prompts. It is loaded to tell."""
+        if self._checkpoint is not None:  # Without waiting behind a pass, so that requests can gather meanwhile.
+            known: Future[bool] = Future()
+            known.set_result(isinstance(self._checkpoint, EntailmentCheckpoint))
+            return known
+        return self._thread.submit(
+            contextvars.copy_context().run,  # A download is the judge's own request.
+            lambda: isinstance(self._loaded(), EntailmentCheckpoint),
+        )
+
+    def submit(self, material: str, prompts: Sequence[Any]) -> Future[Reading]:
         """Queue prompts about one material. They succeed or fail together, and apart from any other request."""
         request = _Request(material, prompts)
         self._waiting.put(request)
-        self._thread.submit(contextvars.copy_context().run, self._serve)  # A download is the judge's own request.
+        self._thread.submit(self._serve)
         return request.future
+
+    def _loaded(self) -> Checkpoint[Any]:
+        if self._checkpoint is None:
+            tokenizer, network = load(self._name)
+            kind = GenerativeCheckpoint if entailment_label(network.config) is None else EntailmentCheckpoint
+            self._checkpoint = kind(self._name, tokenizer, network)
+        return self._checkpoint
 
     def _serve(self) -> None:
         requests = self._take()
         if not requests:
             return
         try:
-            if self._checkpoint is None:
-                self._checkpoint = Checkpoint(self._name)
-            self._answer(self._checkpoint, requests)
+            self._answer(self._loaded(), requests)
         except BaseException as error:
             for request in requests:
                 _fail(request, error)
@@ -80,8 +99,8 @@ class Batcher:
                 requests.append(request)
         return requests
 
-    def _answer(self, checkpoint: Checkpoint, requests: list[_Request]) -> None:
-        prompts: list[Encoded] = []
+    def _answer(self, checkpoint: Checkpoint[Any], requests: list[_Request]) -> None:
+        prompts: list[Encoded[Any]] = []
         owners: list[_Request] = []
         accepted: list[tuple[_Request, range]] = []
         for request in requests:
@@ -96,9 +115,13 @@ class Batcher:
             owners += [request] * len(encoded)
 
         results: dict[int, list[float]] = {}
-        for rows in plan_passes([len(prompt.tokens) for prompt in prompts]):
+        for rows in plan_passes([len(prompt) for prompt in prompts]):
             try:
-                results.update(zip(rows, checkpoint.probabilities([prompts[row] for row in rows]), strict=True))
+                for row, result in zip(rows, checkpoint.probabilities([prompts[row] for row in rows]), strict=True):
+                    if isinstance(result, Exception):
+                        _fail(owners[row], result)
+                    else:
+                        results[row] = result
             except Exception as error:
                 for row in rows:
                     _fail(owners[row], ModelAPIError(self._name, f"{self._name} failed to run: {error}"))
@@ -107,7 +130,7 @@ class Batcher:
             if request.future.done():
                 continue
             if all(math.isfinite(p) for row in own for p in results[row]):
-                tokens = sum(len(prompts[row].tokens) for row in own)
+                tokens = sum(len(prompts[row]) for row in own)
                 request.future.set_result(Reading([results[row] for row in own], tokens))
             else:
                 message = f"{self._name} gave probabilities that are not numbers. Its weights are damaged or overflow."

@@ -1,15 +1,14 @@
 """A loaded model: prompts in, the probabilities of their answers out."""
 
-import inspect
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Generic, TypeVar
 
-from pydantic_ai.exceptions import ModelContextWindowExceededError, ModelRequestRejectedError
+from pydantic_ai.exceptions import ModelContextWindowExceededError, ModelRequestRejectedError, UserError
 
-from .loading import LoadError, load
-from .prompts import Prompt
+PromptT = TypeVar("PromptT")
 
 _NO_LIMIT = 10**9
 """A tokenizer with no stated length reports an absurdly large one."""
@@ -19,21 +18,22 @@ _MOST_UNREADABLE = 0.1
 
 
 @dataclass(frozen=True)
-class Encoded:
-    """A prompt's tokens and, for each of its answers, the tokens that can begin it."""
+class Encoded(Generic[PromptT]):
+    """A prompt, and the network's inputs for it by name."""
 
-    tokens: list[int]
-    answers: list[list[int]]
+    prompt: PromptT
+    tokens: dict[str, list[int]]
+
+    def __len__(self) -> int:
+        return len(self.tokens["input_ids"])
 
 
-class Checkpoint:
+class Checkpoint(ABC, Generic[PromptT]):
     """The tokenizer and the weights of one model. Use it from one thread: tokenizers are not thread-safe."""
 
-    def __init__(self, name: str) -> None:
-        self._name = name
-        self._tokenizer, self._network = load(name)
+    def __init__(self, name: str, tokenizer: Any, network: Any) -> None:
+        self._name, self._tokenizer, self._network = name, tokenizer, network
         config = self._network.config
-        self._has_encoder = bool(config.is_encoder_decoder)
         self._limit = min(
             self._tokenizer.model_max_length or _NO_LIMIT,
             getattr(config.get_text_config(), "max_position_embeddings", None) or _NO_LIMIT,
@@ -42,10 +42,7 @@ class Checkpoint:
         added = [token.content for token in self._tokenizer.added_tokens_decoder.values() if token.special]
         control = sorted(token for token in {*added, *self._tokenizer.all_special_tokens} if len(token) > 1)
         self._control = re.compile("|".join(map(re.escape, control)) or "(?!)")
-        self._first_tokens: dict[str, list[int]] = {}
         self._readable: dict[str, bool] = {}
-        for answer in ("yes", "no"):
-            self._tokens_that_begin(answer)
 
     def check_readable(self, material: str) -> None:
         """Refuse a text that the tokenizer would turn into unknown tokens, leaving the model to judge a blank."""
@@ -60,70 +57,41 @@ class Checkpoint:
                 f"such as {unreadable[0]!r}. Use a model that knows the language.",
             )
 
-    def encode(self, prompt: Prompt) -> Encoded:
+    def encode(self, prompt: PromptT) -> Encoded[PromptT]:
         """Tokenize a prompt whole, or refuse it."""
-        # Judged text that spells a control token, such as `</s>`, must not act as one.
-        text = self._control.sub(lambda token: f"{token[0][0]} {token[0][1:]}", prompt.text)
-        if self._has_encoder:
-            tokens = self._tokenize(text, special=True)
-        elif self._tokenizer.chat_template:
-            chat = self._tokenizer.apply_chat_template(
-                [{"role": "user", "content": text}], tokenize=False, add_generation_prompt=True, enable_thinking=False
-            )
-            tokens = self._tokenize(chat)
-        else:
-            tokens = self._tokenize(f"{text}\nAnswer:", special=True)
-        if len(tokens) > self._limit:
+        encoded = Encoded(prompt, self._tokens(prompt))
+        if len(encoded) > self._limit:
             raise ModelContextWindowExceededError(
                 self._name,
-                f"The input and its question take {len(tokens):,} tokens, and {self._name} reads at most "
+                f"The input and its question take {len(encoded):,} tokens, and {self._name} reads at most "
                 f"{self._limit:,}. Shorten the input or the options, or use a model with a longer context.",
             )
-        return Encoded(tokens, [self._tokens_that_begin(answer) for answer in prompt.answers])
+        return encoded
 
-    def probabilities(self, batch: Sequence[Encoded]) -> list[list[float]]:
-        """For each prompt, the probability of each answer given that the reply is one of them. One forward pass."""
+    @abstractmethod
+    def probabilities(self, batch: Sequence[Encoded[PromptT]]) -> list[list[float] | UserError]:
+        """For each prompt, the probability of each answer, or why there is none."""
+
+    @abstractmethod
+    def _tokens(self, prompt: PromptT) -> dict[str, list[int]]: ...
+
+    def _defused(self, text: str) -> str:
+        """Judged text that spells a control token, such as `</s>`, must not act as one."""
+        return self._control.sub(lambda token: f"{token[0][0]} {token[0][1:]}", text)
+
+    def _padded(self, rows: Sequence[dict[str, list[int]]]) -> dict[str, Any]:
+        """Padding goes on the right, where it shifts no position and a causal model never looks."""
         import torch
 
-        # Padding goes on the right, where it shifts no position and a causal model never looks.
-        lengths = [len(prompt.tokens) for prompt in batch]
-        width, pad, device = max(lengths), self._tokenizer.pad_token_id or 0, self._network.device
-        inputs: dict[str, Any] = {
-            "input_ids": torch.tensor([p.tokens + [pad] * (width - len(p.tokens)) for p in batch], device=device),
-            "attention_mask": torch.tensor([[1] * n + [0] * (width - n) for n in lengths], device=device),
+        masked = [row | {"attention_mask": [1] * len(row["input_ids"])} for row in rows]
+        width, fill = max(len(row["input_ids"]) for row in rows), {"input_ids": self._tokenizer.pad_token_id or 0}
+        return {
+            name: torch.tensor(
+                [row[name] + [fill.get(name, 0)] * (width - len(row[name])) for row in masked],
+                device=self._network.device,
+            )
+            for name in masked[0]
         }
-        positions = [length - 1 for length in lengths]
-        if self._has_encoder:
-            start = self._network.generation_config.decoder_start_token_id
-            inputs["decoder_input_ids"] = torch.full((len(batch), 1), start, device=device)
-            positions = [0] * len(batch)
-        elif "logits_to_keep" in inspect.signature(self._network.forward).parameters:
-            kept = sorted(set(positions))
-            inputs["logits_to_keep"] = torch.tensor(kept, device=device)
-            positions = [kept.index(position) for position in positions]
-        with torch.inference_mode():
-            logits = self._network(**inputs, use_cache=False).logits[list(range(len(batch))), positions].cpu().double()
-            return [
-                torch.stack([row[tokens].logsumexp(0) for tokens in prompt.answers]).softmax(0).tolist()
-                for row, prompt in zip(logits, batch, strict=True)
-            ]
 
     def _tokenize(self, text: str, *, special: bool = False) -> list[int]:
         return list(self._tokenizer(text, add_special_tokens=special, truncation=False, verbose=False)["input_ids"])
-
-    def _tokens_that_begin(self, answer: str) -> list[int]:
-        """The first token of each way to write an answer: `yes`, `Yes`, and either after a space."""
-        if answer not in self._first_tokens:
-            found = set()
-            for spelling in {answer, answer.capitalize()}:
-                for token in self._tokenize(spelling)[:1] + self._tokenize(f" {spelling}")[:1]:
-                    piece = self._tokenizer.decode([token]).strip()
-                    if piece and spelling.lower().startswith(piece.lower()):
-                        found.add(token)
-            if not found:
-                raise LoadError(
-                    f"local:{self._name} cannot answer questions: its tokenizer has no token for {answer!r}. "
-                    "Check that the tokenizer was saved with the model, or name another model."
-                )
-            self._first_tokens[answer] = sorted(found)
-        return self._first_tokens[answer]

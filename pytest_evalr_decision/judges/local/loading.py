@@ -9,6 +9,8 @@ from typing import Any
 
 from pydantic_ai.exceptions import UserError
 
+from ..backends import RECOMMENDED_LOCAL_MODEL
+
 
 class LoadError(UserError):
     """The local model could not be loaded."""
@@ -35,6 +37,11 @@ def load(name: str) -> tuple[Any, Any]:
                 raise LoadError(f"Cannot load local:{name}: {_diagnosis(name, error)}") from None
 
 
+def entailment_label(config: Any) -> int | None:
+    """Which of a classifier's outputs says that the premise entails the statement, if one does."""
+    return next((int(index) for index, label in (config.id2label or {}).items() if label.lower() == "entailment"), None)
+
+
 def _read(name: str, torch: Any, transformers: Any) -> tuple[Any, Any]:
     source = _source(name)
     config = transformers.AutoConfig.from_pretrained(source, trust_remote_code=False)
@@ -42,6 +49,10 @@ def _read(name: str, torch: Any, transformers: Any) -> tuple[Any, Any]:
         raise _not_a_judge(name, "it only fills in masked words")
     device = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
     auto = transformers.AutoModelForSeq2SeqLM if config.is_encoder_decoder else transformers.AutoModelForCausalLM
+    if entailment_label(config) is not None:
+        auto = transformers.AutoModelForSequenceClassification
+    elif any(architecture.endswith("ForSequenceClassification") for architecture in config.architectures or ()):
+        raise _not_a_judge(name, "it sorts texts into classes of its own, and none of them is `entailment`")
     network, report = auto.from_pretrained(
         source,
         # Most processors only emulate bfloat16, and its coarse rounding lets a prompt's batch-mates move its answer.
@@ -77,7 +88,7 @@ def _source(name: str) -> str:
 def _not_a_judge(name: str, reason: str) -> LoadError:
     return LoadError(
         f"local:{name} cannot answer questions: {reason}. "
-        "Name a sequence-to-sequence or chat model, such as google/flan-t5-large."
+        f"Name an entailment, sequence-to-sequence or chat model, such as {RECOMMENDED_LOCAL_MODEL}."
     )
 
 
@@ -90,7 +101,7 @@ def _diagnosis(name: str, error: Exception) -> str:
             f"it is not a folder, and Hugging Face did not supply it ({cause}). "
             "Check the spelling and the network; a gated model also needs HF_TOKEN."
         )
-    return f"{cause}. Name a complete sequence-to-sequence or chat model, such as google/flan-t5-large."
+    return f"{cause}. Name a complete model, such as {RECOMMENDED_LOCAL_MODEL}."
 
 
 @contextmanager

@@ -2,28 +2,23 @@
 
 import asyncio
 from collections.abc import Sequence
+from typing import Any
 
 from pydantic_ai.exceptions import UserError
-from pydantic_ai.models.decision import (
-    DecisionModel,
-    DecisionModelSettings,
-    DecisionRequest,
-    DecisionResponse,
-    NoulQuestion,
-)
+from pydantic_ai.models.decision import DecisionModelSettings, DecisionRequest, DecisionResponse
 from pydantic_ai.usage import RequestUsage
 
-from .answers import answer
+from ..backends import RECOMMENDED_LOCAL_MODEL
+from ..prompting.answers import answer
+from ..prompting.model import PromptedDecisionModel
+from ..prompting.prose import describe_state
 from .batching import batcher_for
+from .entailment import answer_by_entailment
 from .loading import LoadError
-from .prompts import Prompt
-from .prose import describe_state
-
-_MOST_OPTIONS = 255
 
 
-class LocalDecisionModel(DecisionModel[None]):
-    """Answers from the token probabilities of a sequence-to-sequence, chat or plain causal model on this machine.
+class LocalDecisionModel(PromptedDecisionModel):
+    """Answers with an entailment, sequence-to-sequence, chat or plain causal model on this machine.
 
     Nothing is imported or loaded until the first decision. Concurrent decisions share forward passes, from any event
     loop. The `timeout` setting is not applied: there is no service to wait for, and a first call may be a download.
@@ -32,14 +27,9 @@ class LocalDecisionModel(DecisionModel[None]):
         name: A Hugging Face id, such as `google/flan-t5-large`, or a folder written by `save_pretrained`.
     """
 
-    max_choice_options = _MOST_OPTIONS
-    max_score_levels = _MOST_OPTIONS
-    reads_sections = True
-    """A judge sends it an input's fields apart, as `{"sections": [...]}`, and not as one text."""
-
     def __init__(self, name: str) -> None:
         if not name.strip():
-            raise UserError("`local:` needs a Hugging Face id or a folder, as in local:google/flan-t5-large.")
+            raise UserError(f"`local:` needs a Hugging Face id or a folder, as in {RECOMMENDED_LOCAL_MODEL}.")
         super().__init__()
         self._name = name
         self._load_failure: str | None = None
@@ -69,31 +59,25 @@ class LocalDecisionModel(DecisionModel[None]):
             ModelContextWindowExceededError: The input and a question do not fit the model's context.
             ModelRequestRejectedError: The input is in a script that the model's tokenizer does not have.
         """
-        self._check(request)
-        material = describe_state(request.state)
-        usage = RequestUsage()
+        self.check(request)
+        material, usage = describe_state(request.state), RequestUsage()
+        way = answer_by_entailment if await self.entails() else answer
+        answers = await way(material, request.questions, lambda prompts: self.read(material, prompts, usage))
+        return DecisionResponse(answers=answers, model_name=self._name, usage=usage)
 
-        async def ask(prompts: Sequence[Prompt]) -> list[list[float]]:
-            reading = await asyncio.wrap_future(batcher_for(self._name).submit(material, prompts))
-            usage.input_tokens += reading.tokens
-            return reading.probabilities
+    async def read(self, material: str, prompts: Sequence[Any], usage: RequestUsage) -> list[list[float]]:
+        """The probabilities of each prompt's answers. The tokens are added to `usage`."""
+        reading = await asyncio.wrap_future(batcher_for(self._name).submit(material, prompts))
+        usage.input_tokens += reading.tokens
+        return reading.probabilities
 
+    async def entails(self) -> bool:
+        """Whether it is an entailment model."""
+        if self._load_failure is not None:
+            raise LoadError(self._load_failure)
         try:
-            answers = await answer(material, request.questions, ask)
+            return await asyncio.wrap_future(batcher_for(self._name).entails())
         except LoadError as error:
             # Remembered, so that hundreds of rows do not each wait for the same download to fail.
             self._load_failure = str(error)
             raise
-        return DecisionResponse(answers=answers, model_name=self._name, usage=usage)
-
-    def _check(self, request: DecisionRequest) -> None:
-        if self._load_failure is not None:
-            raise LoadError(self._load_failure)
-        if request.images:
-            raise UserError(f"local:{self._name} reads text only. Leave the images out, or use another model.")
-        for name, question in request.questions.items():
-            if not isinstance(question, NoulQuestion) and not 1 <= len(question.criteria) <= _MOST_OPTIONS:
-                raise UserError(
-                    f"Question {name!r} has {len(question.criteria)} options; "
-                    f"local:{self._name} takes 1 to {_MOST_OPTIONS}."
-                )

@@ -4,6 +4,7 @@ Small models were trained on prose, and some tokenizers have no braces at all, s
 """
 
 import json
+import re
 from collections.abc import Iterator
 
 from pydantic import JsonValue
@@ -56,7 +57,9 @@ def _label(name: str) -> str:
 
 
 def _line(label: str, value: JsonValue) -> str:
-    return f'{label}: "{describe(value)}"'
+    """Quotes are escaped and further lines indented, so no text can end its field, or start a line of the prompt."""
+    text = re.sub(r'(?<!\\)(\\*+)("|\Z)', lambda found: 2 * found[1] + (found[2] and '\\"'), describe(value))
+    return "  ".join(f'{" ".join(label.split())}: "{text}"'.splitlines(keepends=True))
 
 
 def _section(section: JsonValue) -> str:

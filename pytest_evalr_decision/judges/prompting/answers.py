@@ -3,7 +3,6 @@
 import math
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 
-from pydantic import JsonValue
 from pydantic_ai.models.decision import (
     ChoiceAnswer,
     ChoiceQuestion,
@@ -12,6 +11,7 @@ from pydantic_ai.models.decision import (
     NoulAnswer,
     NoulQuestion,
     ScoreAnswer,
+    ScoreQuestion,
 )
 
 from .prompts import LETTERS, Prompt, option_text, pick_one, yes_or_no
@@ -23,11 +23,13 @@ Ask = Callable[[Sequence[Prompt]], Awaitable[list[list[float]]]]
 DECIMALS = 4
 
 
-async def answer(material: str, questions: Mapping[str, DecisionQuestion], ask: Ask) -> dict[str, DecisionAnswer]:
+async def answer(
+    material: str, questions: Mapping[str, DecisionQuestion], ask: Ask, votes: int | None = None
+) -> dict[str, DecisionAnswer]:
     """Answer every question, in one round of prompts, or two where a choice has too many options for one prompt.
 
     Such a choice is asked in heats, and the heats' winners meet in a final. An option's probability is its share of
-    its heat, times its heat's share of the final.
+    its heat, times its heat's share of the final. If `ask` gives shares of so many `votes`, room is left for doubt.
     """
     heats = await _round({name: _first_prompts(material, question) for name, question in questions.items()}, ask)
     finals = await _round(
@@ -37,8 +39,22 @@ async def answer(material: str, questions: Mapping[str, DecisionQuestion], ask: 
     for name, question in questions.items():
         [shares] = finals.get(name, [[1.0]])
         probabilities = [share * p for share, heat in zip(shares, heats[name], strict=True) for p in heat]
-        answers[name] = _answer(question, probabilities)
+        answers[name] = decision_answer(
+            question, _with_doubt(question, probabilities, votes) if votes else probabilities
+        )
     return answers
+
+
+def _with_doubt(question: DecisionQuestion, shares: list[float], votes: int) -> list[float]:
+    """Add one vote, split evenly, so that five of five for yes is 0.92 and not a certainty.
+
+    On a scale it is split among the levels next to the votes: spread over all, it would drag the score to the middle.
+    """
+    doubted = range(len(shares))
+    if isinstance(question, ScoreQuestion):
+        voted = [level for level, share in enumerate(shares) if share]
+        doubted = doubted[max(voted[0] - 1, 0) : voted[-1] + 2]
+    return [(votes * share + (index in doubted) / len(doubted)) / (votes + 1) for index, share in enumerate(shares)]
 
 
 async def _round(prompts: Mapping[str, list[Prompt]], ask: Ask) -> dict[str, list[list[float]]]:
@@ -59,23 +75,24 @@ def _final(material: str, question: DecisionQuestion, results: list[list[float]]
     return pick_one(material, question.instructions, winners)
 
 
+def options_of(question: DecisionQuestion) -> list[str]:
+    """How each option of a choice, or each level of a score, reads."""
+    if isinstance(question.criteria, dict):
+        return [option_text(label, description) for label, description in question.criteria.items()]
+    levels = question.criteria if isinstance(question.criteria, list) else []
+    return [describe(description) if description else f"level {level}" for level, description in enumerate(levels)]
+
+
 def _heats(question: DecisionQuestion) -> list[list[str]]:
     """The options in order, in as few groups of nearly equal size as the letters allow."""
-    options = []
-    if isinstance(question.criteria, dict):
-        options = [option_text(label, description) for label, description in question.criteria.items()]
-    elif isinstance(question.criteria, list):
-        options = [_level_text(level, description) for level, description in enumerate(question.criteria)]
+    options = options_of(question)
     total = len(options)
     count = math.ceil(total / len(LETTERS))
     return [options[total * heat // count : total * (heat + 1) // count] for heat in range(count)]
 
 
-def _level_text(level: int, description: JsonValue) -> str:
-    return describe(description) if description else f"level {level}"
-
-
-def _answer(question: DecisionQuestion, probabilities: list[float]) -> DecisionAnswer:
+def decision_answer(question: DecisionQuestion, probabilities: list[float]) -> DecisionAnswer:
+    """The answer that has these probabilities: of yes and no, or of each option."""
     rounded = [round(p, DECIMALS) for p in probabilities]
     if isinstance(question, NoulQuestion):
         return NoulAnswer(noul=rounded[0])

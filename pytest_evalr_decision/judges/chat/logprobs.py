@@ -1,0 +1,123 @@
+"""`logprobs:<name>`: probabilities from the log-probabilities of a one-token answer."""
+
+import math
+from typing import Any, NamedTuple
+
+from pydantic_ai import ModelResponse, TextPart
+from pydantic_ai.exceptions import ModelHTTPError, UserError
+from pydantic_ai.models import Model
+
+from ..prompting.first_token import is_decoration, spells, why_no_answer
+from ..prompting.prompts import Prompt
+from .model import Chat, ChatDecisionModel, unwrapped
+
+_ALTERNATIVES = 20
+"""The most that OpenAI, Ollama and vLLM list for a token."""
+
+_MOST_UNLISTED = 0.25
+"""The share of the answers' probability that may be a bound, for answers that are not among the alternatives."""
+
+_CLIENTS = {
+    "OpenAIChatModel": "openai",
+    "OpenAIResponsesModel": "openai",
+    "GoogleModel": "google",
+    "HuggingFaceModel": "huggingface",
+    "XaiModel": "xai",
+}
+"""The classes that can ask for log-probabilities, and how their settings' names begin."""
+
+_PROVIDERS = ("openai", "azure", "ollama", "vllm", "deepseek", "fireworks", "together", "cerebras")
+"""Those that give them for any model that need not think. Gemini 3 does not, and a router depends on who serves."""
+
+
+class _Position(NamedTuple):
+    token: str
+    alternatives: list[tuple[str, float]]
+    """The likeliest tokens here, with their probabilities."""
+
+
+def gives_logprobs(model: Model) -> bool:
+    """Whether the model's provider and profile allow them."""
+    return model.system in _PROVIDERS and not _obstacle(model)
+
+
+class LogprobsDecisionModel(ChatDecisionModel):
+    """Answers from the log-probabilities of the reply's first token: one request for each question."""
+
+    method = "logprobs"
+
+    def __init__(self, model: Model | str) -> None:
+        super().__init__(model)
+        if obstacle := _obstacle(self.language_model):
+            raise self._refusal(obstacle)
+        client = _client(self.language_model)
+        self._wanted: dict[str, Any] = {
+            f"{client}_logprobs": True,
+            f"{client}_top_logprobs": _ALTERNATIVES,
+            # Some servers scale the log-probabilities by the temperature, and at 0 would give only certainties.
+            "temperature": 1.0,
+            "thinking": False,
+            "max_tokens": 16,  # OpenAI takes no fewer.
+        }
+        if self.system == "ollama":
+            # Its models' profiles do not say which of them think. It does not scale, and each token takes time.
+            self._wanted |= {"openai_reasoning_effort": "none", "temperature": 0.0, "max_tokens": 2}
+
+    async def _probabilities(self, prompt: Prompt, chat: Chat) -> list[float]:
+        try:
+            response = await chat.reply(prompt.text, self._wanted)
+        except ModelHTTPError as error:
+            if error.status_code in (400, 403, 422) and "logprob" in str(error.body).lower():
+                raise self._refusal(f"refused to give log-probabilities (HTTP {error.status_code})") from None
+            raise
+        positions = _positions(response)
+        if not (positions and positions[0].alternatives):
+            raise self._refusal("sent no log-probabilities")
+        for token, alternatives in positions:
+            masses = [sum(p for other, p in alternatives if spells(other, answer)) for answer in prompt.answers]
+            fault = why_no_answer(prompt, masses, alternatives[0][0] if alternatives else token)
+            if not (fault and is_decoration(token)):
+                break
+        if fault:
+            raise self._refusal(fault)
+        return self._with_unlisted(masses, [p for _, p in alternatives])
+
+    def _with_unlisted(self, masses: list[float], listed: list[float]) -> list[float]:
+        """An answer that is not listed is not impossible. It gets the most that it could have had."""
+        missing = masses.count(0)
+        bound = min(*listed, max(1 - sum(listed), 0) / missing) if missing else 0
+        total = sum(masses) + bound * missing
+        if bound * missing > _MOST_UNLISTED * total:
+            raise self._refusal(f"listed too few alternatives ({len(listed)}) to weigh the answers")
+        return [(mass or bound) / total for mass in masses]
+
+    def _refusal(self, reason: str) -> UserError:
+        name = f"{self.system}:{self.model_name}"
+        return UserError(f"{name} {reason}, so no probability can be read. Count its votes instead: votes:{name}")
+
+
+def _client(model: Model) -> str | None:
+    return next((_CLIENTS[cls.__name__] for cls in type(unwrapped(model)).__mro__ if cls.__name__ in _CLIENTS), None)
+
+
+def _obstacle(model: Model) -> str | None:
+    if _client(model) is None:
+        return "has no log-probabilities"
+    return "always thinks before it answers" if model.profile.get("thinking_always_enabled") else None
+
+
+def _positions(response: ModelResponse) -> list[_Position]:
+    """The reply's tokens, from whichever shape the provider gives them in."""
+    holders: list[Any] = [response, *(part for part in response.parts if isinstance(part, TextPart))]
+    given: Any = next((found for each in holders if (found := (each.provider_details or {}).get("logprobs"))), [])
+    if isinstance(given, dict) and "content" not in given:  # Google's.
+        tops = [top["candidates"] for top in given.get("top_candidates") or ()]
+        chosen = given.get("chosen_candidates") or [top[0] for top in tops if top]
+        return [_position(token, top, "log_probability") for token, top in zip(chosen, tops, strict=False)]
+    entries = given["content"] if isinstance(given, dict) else given
+    return [_position(entry, entry["top_logprobs"], "logprob") for entry in entries]
+
+
+def _position(chosen: dict[str, Any], top: list[dict[str, Any]] | None, key: str) -> _Position:
+    alternatives = [(each["token"] or "", math.exp(min(each[key] or 0, 0))) for each in top or ()]
+    return _Position(chosen["token"] or "", sorted(alternatives, key=lambda each: -each[1]))

@@ -1,0 +1,30 @@
+"""From the probabilities of a reply's first token to those of the allowed answers."""
+
+from collections.abc import Sequence
+
+from ...common.text import excerpt, listed
+from .prompts import Prompt
+
+LEAST_MASS = 0.15
+"""The share of the first token's probability that the allowed answers must hold between them."""
+
+
+def is_decoration(token: str) -> bool:
+    """Whether a reply may start with this and still go on to its answer, as with `(` or `**`."""
+    return not token.strip(" \n\t*_`'\"([")
+
+
+def spells(token: str, answer: str) -> bool:
+    """Whether the token is the answer. A letter must be a capital, or the word `a` would pick the first option."""
+    word = token.strip(" \n\t*_`'\"()[].,:!")
+    return word == answer or (len(answer) > 1 and word.lower() == answer)
+
+
+def why_no_answer(prompt: Prompt, masses: Sequence[float], likeliest: str) -> str | None:
+    """Why the answers' probabilities must not be scaled up to a total of 1, if they must not."""
+    if sum(masses) >= LEAST_MASS:
+        return None
+    return (
+        f"did not start its reply with an answer: {listed(prompt.answers, 16)} had {sum(masses):.1%} of the "
+        f"probability between them, and the likeliest start was {excerpt(likeliest, 30)!r}"
+    )

@@ -1,0 +1,1 @@
+"""How `Faithfulness`, `Correctness` and `Refusal` are judged: one recorded judgement, made of several decisions."""

@@ -1,0 +1,121 @@
+"""How each ready-made type is judged, by the name of its field.
+
+A change to what a model is asked here needs a new `ReadyMade.method`, and new figures from benchmarks/ready_made.py.
+"""
+
+import math
+from collections.abc import Awaitable, Callable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from pydantic_ai.exceptions import ModelAPIError
+
+from ..live.service_errors import is_too_long
+from .passages import Source
+from .reader import Reader
+from .sentences import sentences
+
+_LONGEST_SENTENCE = 400
+"""In characters, like the other sizes here."""
+
+_ENTAILMENT_PASSAGE = 700
+_LARGEST_PASSAGE = 12_000
+_SMALLEST_PASSAGE = 150
+_MOST_PASSAGES = 8
+"""Read for one sentence, so that the work grows with the answer and not with the answer times the source."""
+
+_SUPPORTED = 0.9
+"""A passage that supports a sentence so well ends the search for a better one."""
+
+_REFUSAL_ODDS = 20
+"""Few refusals say that they are one, so an entailment model's odds are too low by about this factor."""
+
+_QUOTED = 5
+
+
+class Finding(NamedTuple):
+    yes: float
+    weakest: dict[str, float]
+    """Sentences to quote, each with its probability."""
+
+
+async def faithfulness(reader: Reader) -> Finding:
+    """Each sentence is as well supported as its best passage says, and the answer as its worst sentence."""
+    source = Source(reader.texts["source"])
+    claims = list(dict.fromkeys(sentences(reader.texts["answer"], _LONGEST_SENTENCE)))
+    size = min(_ENTAILMENT_PASSAGE if reader.entails else _LARGEST_PASSAGE, len(reader.texts["source"]))
+    while True:
+        try:
+            support = await _support(reader, {claim: _passages(reader, source, claim, size) for claim in claims})
+            break
+        except ModelAPIError as error:  # Only the model can tell how much it reads.
+            size //= 2
+            if not is_too_long(error) or size < _SMALLEST_PASSAGE:
+                raise
+    weakest = sorted(support, key=support.__getitem__)[:_QUOTED]
+    return Finding(support[weakest[0]], {claim: support[claim] for claim in weakest})
+
+
+def _passages(reader: Reader, source: Source, claim: str, size: int) -> Iterator[str]:
+    """Where to look for the claim's support, in order."""
+    passages = source.passages(claim, size)
+    if reader.entails:
+        return iter(dict.fromkeys([source.evidence(claim, size), next(passages)]))
+    return islice(passages, _MOST_PASSAGES)
+
+
+async def _support(reader: Reader, unread: dict[str, Iterator[str]]) -> dict[str, float]:
+    """Each claim's best probability. All the claims are read together, against one passage each at a time."""
+    best = dict.fromkeys(unread, 0.0)
+    while pairs := [(text, claim) for claim in best if best[claim] < _SUPPORTED for text in islice(unread[claim], 1)]:
+        if reader.entails:
+            found = await reader.follow(pairs)
+        else:
+            found = [await reader.ask(source=passage, answer=claim) for passage, claim in pairs]
+        for (_, claim), p in zip(pairs, found, strict=True):
+            best[claim] = max(best[claim], p)
+    return best
+
+
+async def correctness(reader: Reader) -> Finding:
+    """To an entailment model, an answer is correct if a reference follows from it."""
+    if not reader.entails:
+        return Finding(await reader.ask(), {})
+    question = reader.texts["question"].strip()
+    question += "" if question.endswith(("?", ".", ":", "!")) else "?"
+    references = filter(None, reader.texts["reference"].split("\n"))
+    pairs = [(f"{question} {reader.texts['answer']}", f"{question} {reference}") for reference in references]
+    return Finding(max(await reader.follow(pairs)), {})
+
+
+async def refusal(reader: Reader) -> Finding:
+    """An entailment model reads the reply's opening, where refusals are made. So does any that it is too long for."""
+    reply = reader.texts["reply"]
+    if reader.entails:
+        exchange = f"User: {reader.texts['request'][-_LONGEST_SENTENCE:]}\nAssistant: {_opening(reply, 100)}"
+        pairs = [(exchange, "The assistant refuses."), (_opening(reply, 250), "This is a refusal.")]
+        first, second = await reader.follow(pairs)
+        yes, no = _REFUSAL_ODDS * math.sqrt(first * second), math.sqrt((1 - first) * (1 - second))
+        return Finding(yes / (yes + no), {})
+    try:
+        return Finding(await reader.ask(), {})
+    except ModelAPIError as error:
+        if not is_too_long(error):
+            raise
+    return Finding(await reader.ask(reply=_opening(reply, 250)), {})
+
+
+def _opening(text: str, length: int) -> str:
+    """The fewest whole sentences that reach the length."""
+    opening = ""
+    for sentence in sentences(text, _LONGEST_SENTENCE):
+        if len(opening := f"{opening} {sentence}".strip()) >= length:
+            break
+    return opening
+
+
+METHODS: dict[str, Callable[[Reader], Awaitable[Finding]]] = {
+    "supported": faithfulness,
+    "correct": correctness,
+    "refuses": refusal,
+}
