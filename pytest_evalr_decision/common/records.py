@@ -228,6 +228,40 @@ class LabelledRecord(TypedDict):
     keys: list[str]
 
 
+class FieldWording(TypedDict):
+    question: str | None
+    context: list[str]
+    meanings: list[str | None]
+    """Of each of the field's options."""
+    none: str | None
+    """The word for an optional choice's `None`."""
+    lower: float | None
+    upper: float | None
+    whole: bool
+
+
+class Wording(TypedDict):
+    """What a judge is told, for the person who labels for it."""
+
+    title: str
+    about: str | None
+    instructions: str | None
+    inputs: list[str | None]
+    """The description of each input field."""
+    fields: list[FieldWording]
+
+
+class QueueRecord(TypedDict):
+    """What the label queue needs to know of a judge."""
+
+    kind: Literal["queue"]
+    judge: str
+    setup: JudgeRecord
+    wording: Wording
+    tied: list[Any]
+    """The inputs on which the people who labelled them tie."""
+
+
 Record: TypeAlias = (
     JudgeRecord
     | JudgementRecord
@@ -237,6 +271,7 @@ Record: TypeAlias = (
     | MovedRecord
     | NoteRecord
     | LabelledRecord
+    | QueueRecord
 )
 
 

@@ -12,15 +12,15 @@ from ..common.errors import InvalidLabels, InvalidUse
 from ..common.files import replace_file
 from ..common.records import Record
 from ..common.text import digest, listed, printable
-from .columns import UNTYPED, column_names
 from .escaping import continuations, escape, rejoin, unescape
 from .faults import Faults
 from .formats import TABLES, decode, read_bytes, read_table, write_table
 from .identity import QUEUE_ID, canonical, fingerprint
 from .json_text import json_lines, json_rows
-from .picking import Form, Output, pick
+from .page import MARKER, labelling_page
+from .picking import Form, Queue, pick
 
-SUFFIXES = (*TABLES, ".jsonl")
+SUFFIXES = (*TABLES, ".jsonl", ".html")
 
 
 def check_queue_path(path: Path) -> None:
@@ -44,8 +44,8 @@ def check_queue_path(path: Path) -> None:
         raise _refusal(path, f"{error.strerror}. Name another place.") from None
 
 
-def write_queue(path: Path, records: Sequence[Record]) -> list[tuple[Path, int]]:
-    """Write the judged outputs that have no label, one file for each judge.
+def write_queue(path: Path, records: Sequence[Record], project: str = "") -> list[tuple[Path, int]]:
+    """Write the judged outputs that have no label, one file for each judge. A page needs the project's name.
 
     Returns:
         The files written, each with its number of rows. A judge with nothing to label gets no file, but the queue
@@ -55,12 +55,11 @@ def write_queue(path: Path, records: Sequence[Record]) -> list[tuple[Path, int]]
         InvalidUse: As `check_queue_path`, and then nothing is written.
     """
     queues = pick(records)
-    paths = _paths(path, [form for form, _ in queues])
-    files = [
-        (file, len(outputs), _content(path.suffix.lower(), form, outputs))
-        for file, (form, outputs) in zip(paths, queues, strict=True)
-        if outputs or os.path.lexists(file)
-    ]
+    files = []
+    for queue, suffix in zip(queues, _suffixes([queue.form for queue in queues]), strict=True):
+        file = path.with_name(f"{path.stem}{suffix}{path.suffix}")
+        if queue.outputs or os.path.lexists(file):
+            files.append((file, len(queue.outputs), _content(path.suffix.lower(), queue, project, suffix)))
     check_queue_path(path)
     for file, _, content in files:
         try:
@@ -70,22 +69,22 @@ def write_queue(path: Path, records: Sequence[Record]) -> list[tuple[Path, int]]
     return [(file, rows) for file, rows, _ in files]
 
 
-def _paths(path: Path, forms: list[Form]) -> list[Path]:
+def _suffixes(forms: list[Form]) -> list[str]:
+    """What each judge's file has before its extension."""
     if len(forms) == 1:
-        return [path]
+        return [""]
     names = [re.sub(r"[^\w+-]+", "-", form.judge)[:40] for form in forms]
     counts = Counter(name.casefold() for name in names)
     marks = [
         f"-{digest(canonical(form), 6)}" * (counts[name.casefold()] > 1)
         for form, name in zip(forms, names, strict=True)
     ]
-    return [path.with_name(f"{path.stem}.{name}{mark}{path.suffix}") for name, mark in zip(names, marks, strict=True)]
+    return [f".{name}{mark}" for name, mark in zip(names, marks, strict=True)]
 
 
-def _content(suffix: str, form: Form, outputs: list[Output]) -> bytes:
-    inputs = UNTYPED if form.input_fields is None else form.input_fields
-    names = column_names(inputs, form.options)
-    filled = [name for name in inputs if any(name in output.cells for output in outputs)]
+def _content(extension: str, queue: Queue, project: str, suffix: str) -> bytes:
+    form, outputs, names = queue.form, queue.outputs, queue.form.columns
+    filled = [name for name in form.inputs if any(name in output.cells for output in outputs)]
     labels = [names[f"verdict.{name}"] for name in form.options]
     header = [names["example.id"], *(names[f"input.{name}"] for name in filled), *labels, names["example.picked"]]
     rows = [
@@ -94,10 +93,14 @@ def _content(suffix: str, form: Form, outputs: list[Output]) -> bytes:
         )
         for output in outputs
     ]
-    if suffix == ".jsonl":
+    if extension == ".html":
+        return labelling_page(queue, rows, project, suffix)
+    if extension == ".jsonl":
         return json_lines(rows)
     choices = {label: _choices(form, name) for label, name in zip(labels, form.options, strict=True)}
-    return write_table(suffix, header, [{name: escape(value) for name, value in row.items()} for row in rows], choices)
+    return write_table(
+        extension, header, [{name: escape(value) for name, value in row.items()} for row in rows], choices
+    )
 
 
 def _choices(form: Form, name: str) -> list[str]:
@@ -132,7 +135,10 @@ def _check_unfilled(path: Path) -> None:
 def _rows(path: Path, faults: Faults) -> Iterator[tuple[int, dict[str, Any]]]:
     """Everything that the file holds, as rows."""
     data, suffix = read_bytes(path, faults), path.suffix.lower()
-    if suffix == ".jsonl":
+    if suffix == ".html":  # A page keeps its labels in the browser, and saves them as another file.
+        if data.strip() and MARKER.encode() not in data[:500]:
+            raise faults.refusal("it is another page.")
+    elif suffix == ".jsonl":
         for line, row in json_rows(decode(data, faults), (), faults):
             yield line, row if isinstance(row, dict) else {}
     elif data.strip():

@@ -13,6 +13,7 @@ from ..judges.judge import Judge
 from ..labels.dataset import Dataset
 from ..labels.formats import JSON, TABLES
 from .labels_path import find_labels
+from .queue_records import queue_record
 from .registration import Labels
 from .session import Session
 
@@ -26,6 +27,8 @@ def load_labels(session: Session, judge: Judge[Any], labels: Any) -> Labels:
         raise
     for note in dataset.notes:
         session.log.note(note)
+    if session.settings.label_queue and (tied := [example.input for example in dataset if example.ties]):
+        session.log.records.append(queue_record(judge, session.caller.redaction.hide, tied))
     file = dataset.path or session.caller.file
     stem = _stem(dataset.name, judge.name, file.parent / "thresholds")
     # An output that a test has judged, and a person has then labelled, is found in that test's cassette.

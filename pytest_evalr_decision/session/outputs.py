@@ -3,6 +3,7 @@
 import json
 import os
 import tempfile
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -26,12 +27,26 @@ def write_outputs(session: Session, result: RunResult) -> Iterator[tuple[str, bo
         except (EvalrError, OSError) as error:
             yield f"Could not write {shown_path(path)}: {error}", False
     if queue := session.settings.label_queue:
-        records = [record for record in session.log.records if record.get("judge") != CLAIMS_JUDGE]
         try:
-            files = [f"{shown_path(f)}, {counted(rows, 'output')}" for f, rows in write_queue(queue, records)]
-            yield from ((f"To label: {file}", True) for file in files or ["nothing; every output has a label"])
+            yield from ((f"To label: {line}", True) for line in _write_queue(queue, session))
         except (EvalrError, OSError) as error:
             yield f"Could not write {shown_path(queue)}: {error}", False
+
+
+def _write_queue(path: Path, session: Session) -> list[str]:
+    records = [record for record in session.log.records if record.get("judge") != CLAIMS_JUDGE]
+    files = write_queue(path, records, session.settings.root.name)
+    outputs = [record for record in records if record["kind"] == "judgement" and not record.get("labelled")]
+    lines = [f"{shown_path(file)}, {counted(rows, 'output')}" for file, rows in files]
+    if not lines:
+        lines.append("nothing; " + ("every output has a label" if outputs else "no output reached a judge that takes labels"))
+    unjudged = Counter(record.get("test") for record in outputs if record["source"] in ("missing", "failed"))
+    if stopped := sum(count == 1 for count in unjudged.values()):
+        lines.append(
+            f"{counted(stopped, 'test')} stopped at an output that was not judged, so any later ones are not queued. "
+            "`judge.batch()` and `assert_pass_rate` queue all of theirs."
+        )
+    return lines
 
 
 def check_outputs(settings: Settings) -> None:
@@ -43,6 +58,8 @@ def check_outputs(settings: Settings) -> None:
         if path.suffix.lower() == ".json" and _holds_other_data(path):
             raise InvalidUse(f"--evalr-report: {path} holds data that is not a report. Give another path.")
     if settings.label_queue:
+        if settings.label_queue in settings.reports:
+            raise InvalidUse("--evalr-label-queue and --evalr-report name the same file. Give each its own.")
         _check_writable("--evalr-label-queue", settings.label_queue)
         try:
             check_queue_path(settings.label_queue)

@@ -19,6 +19,7 @@ from ..labels.identity import input_key
 from .factory import DecisionJudge
 from .judgement_records import judge_record, judgement_records
 from .log import RunLog
+from .queue_records import queue_record
 from .workers import Worker
 
 if TYPE_CHECKING:
@@ -108,10 +109,12 @@ class Session:
         if named not in self._described or labels is not None:
             self._described.add(named)
             self.log.records.append(judge_record(judge, labels))
+            if self.settings.label_queue:
+                self.log.records.append(queue_record(judge, self.caller.redaction.hide))
 
     def reported_records(self) -> list[Record]:
         """The records that reports are drawn from."""
-        return [record for record in self.log.records if record["kind"] != "labelled"]
+        return [record for record in self.log.records if record["kind"] not in ("labelled", "queue")]
 
     def relative(self, path: Path) -> str:
         """The path from the root, or the whole of one on another drive."""
