@@ -119,6 +119,15 @@ class Condition(TypedDict):
     """The fit has shown it, although `actual`, the cross-fitted figure, falls short."""
 
 
+class PeopleResult(TypedDict):
+    """How the people agree with each other, on the rows that several labelled."""
+
+    rows: int
+    agreement: float
+    kappa: float | None
+    ties: int
+
+
 class FieldResult(TypedDict):
     """One field's agreement with the labels."""
 
@@ -127,6 +136,7 @@ class FieldResult(TypedDict):
     """`FieldMetrics` by name, with lists for `interval`, `confusion` (label, answer, count) and `missed`."""
     target: float
     bar: float | None
+    people: NotRequired[PeopleResult]
     rows: NotRequired[list[list[Any]]]
     """For a report file: `[label, answer, confidence, probability of yes]` for each answered row, sure or not."""
 

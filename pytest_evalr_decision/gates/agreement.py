@@ -16,6 +16,7 @@ from ..calibration.measure import (
 )
 from ..calibration.rows import Row, judge_rows
 from ..common.errors import InvalidUse
+from ..common.people import people_phrase
 from ..common.records import Condition, FieldCheck
 from ..common.text import counted
 from ..judges.judge import AnswerSource, Judge, run_blocking
@@ -27,6 +28,7 @@ from .agreement_records import checks_of, field_result, parts_of
 from .agreement_sample import Sample, sample_of
 from .agreement_text import field_report, next_step, parts_report
 from .gate import Gate
+from .people import people_result
 
 
 class Requirements(NamedTuple):
@@ -100,10 +102,12 @@ def measure_agreement(
     for field in fields:
         name, plotted = field.name, detailed and not sealed
         figures, own = measured[name].figures, [each for each in conditions if each["field"] == name]
-        gate.record["fields"].append(
-            field_result(field, figures, demands[name].at_least, cells[name], detailed=plotted)
-        )
-        gate.lines += field_report(field, measured[name], demands[name], own, open_cells[name], sealed=bool(sealed))
+        result = field_result(field, figures, demands[name].at_least, cells[name], detailed=plotted)
+        if people := people_result(field, dataset):
+            result["people"] = people
+        gate.record["fields"].append(result)
+        lines = field_report(field, measured[name], demands[name], own, open_cells[name], sealed=bool(sealed))
+        gate.lines += lines + ([f"  {people_phrase(result)}"] if lines and people else [])
     if judge.fallback_name is not None:
         gate.record.update({"parts": parts_of(fields, rows), "hand_off_rate": measurement.hand_off_rate})
         gate.lines += [] if gate.record["passed"] else parts_report(gate.record)

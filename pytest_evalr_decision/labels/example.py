@@ -57,8 +57,10 @@ class Example(BaseModel, Generic[InputT, VerdictT]):
     @property
     def ties(self) -> list[str]:
         """The fields that have no label because the people who labelled them tie."""
-        values = self._values()
-        return [name for name in self.votes if name not in values]
+        row = self._row
+        if row is None or len(row.votes) == len(row.values):
+            return []
+        return [name for name in self.votes if name not in self._values()]
 
     @property
     def input_key(self) -> str:
@@ -102,6 +104,7 @@ def read_example(
     """The example of a row whose parts are already checked."""
     values = majorities(votes, verdict_fields(verdict_type))
     verdict = partial_verdict(verdict_type, values) if values else None
+    rest = {"metadata": {}} | rest  # pydantic inspects a default factory each time that it calls it.
     example: Example[Any, VerdictT] = Example.model_construct(id=id, input=input, verdict=verdict, **rest)
     example._row = _Row(place, verdict, values, votes)
     return example

@@ -6,17 +6,16 @@ way. It holds nothing that the judge answered.
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from importlib.resources import files
 from string import Template
 from typing import Any
 
-from ..common.errors import InvalidInput
 from ..common.pages import content_policy
 from ..common.records import FieldWording, Wording
 from ..common.text import digest
-from ..inputs.conversation import load_conversation
+from ..inputs.transcripts import conversation_in
 from .columns import NOTE
+from .identity import is_rendered_conversation
 from .json_text import dumps
 from .picking import Form, Output, Queue
 
@@ -79,10 +78,10 @@ def _shown(output: Output) -> dict[str, Any]:
     for name, value in output.cells.items():
         if isinstance(value, str) and output.sections:
             shown[name] = {"sections": [{"name": n, "value": value[start:end]} for n, start, end in output.sections]}
-        elif name == "conversation" or not (isinstance(value, dict) and value.keys().isdisjoint(("history", "done"))):
-            with suppress(InvalidInput):
-                conversation = load_conversation(value)
-                shown[name] = {"conversation": None if conversation == value else conversation}
+        elif is_rendered_conversation(value) and (name == "conversation" or isinstance(value.get("history"), list)):
+            shown[name] = {"conversation": None}  # It is the cell itself.
+        elif conversation := conversation_in(value):
+            shown[name] = {"conversation": conversation}
     return shown
 
 

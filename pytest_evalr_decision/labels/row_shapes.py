@@ -22,6 +22,8 @@ class RowShapes:
 
     def miscounted(self, cells: Sequence[str], widest: int) -> str | None:
         """Why the row's cells cannot be matched with the columns. `widest` is the most cells that any row has."""
+        if len(cells) == self._width:
+            return None
         count = f"The row has {counted(len(cells), 'cell')}, and the header {self._width}."
         if len(cells) < self._width:
             # Someone who leaves out a row's empty notes does not end it with an empty cell.
@@ -30,7 +32,7 @@ class RowShapes:
             footer = len(cells) <= min(self._fields, default=0) and max(self._fields, default=0) not in self._inputs
             cure = "Give it a cell for each column, empty if need be. Put a cell with a line break in double quotes."
             return None if trimmed or footer else f"{count} {cure}"
-        if len(cells) > self._width and (any(map(str.strip, cells[self._width :])) or self._ends_midway(cells)):
+        if any(map(str.strip, cells[self._width :])) or self._ends_midway(cells):
             return f"{count} Put a cell that has the delimiter in it in double quotes, or give the last column a name."
         return None
 

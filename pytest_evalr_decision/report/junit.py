@@ -29,6 +29,8 @@ def gate_properties(gate: GateRecord) -> list[tuple[str, str | float | int]]:
     for field in gate["fields"]:
         for name in ("agreement", "coverage", "kappa"):
             figures.setdefault(f"{field['name']}.{name}", field["metrics"].get(name))
+        if "people" in field:
+            figures[f"{field['name']}.people_kappa"] = field["people"]["kappa"]
     figures["hand_off_rate"] = gate["hand_off_rate"]
     if baseline := gate["baseline"]:
         figures["baseline_broken"] = len(baseline["broken"])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from ..common.people import people_phrase
 from ..common.text import counted, excerpt, misses
 from .checks import is_close
 from .result import OUTCOMES
@@ -125,10 +126,10 @@ def calibration_rows(fit: CalibrationRecord) -> str:
 
 
 def field_summary(field: FieldResult) -> str:
-    """What a gate's field gets wrong, in plain words, and the interval of its agreement."""
+    """What a gate's field gets wrong, the interval of its agreement, and how the people agree."""
     missed, interval = misses(field["metrics"].get("missed", ())), field["metrics"]["interval"]
     within = interval and f"95% interval of agreement {percent(interval[0])} to {percent(interval[1])}"
-    return "; ".join(filter(None, [missed, within]))
+    return "; ".join(filter(None, [missed, within, people_phrase(field)]))
 
 
 def fitted_misses(field: FittedField) -> str:

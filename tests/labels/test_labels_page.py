@@ -177,6 +177,14 @@ def test_a_conversation_is_turns_with_its_tool_calls_folded(person, queue):
     assert ann.press("t").text("main pre >> nth=0") == '{\n  "order": 7\n}'
 
 
+def test_a_field_that_holds_a_providers_messages_is_turns_too(person, queue):
+    call = {"id": "c", "type": "function", "function": {"name": "refund", "arguments": "{}"}}
+    messages = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": None, "tool_calls": [call]}]
+    ann = person(queue([{"source": messages, "answer": "Done"}], input_type=Sourced))
+    assert ann.page.locator(".speaker, summary b").all_inner_texts() == ["User", "Calls refund"]
+    assert loaded(ann.press("y").save(), input_type=Sourced).examples[0].input.source == messages
+
+
 def test_nothing_is_lost_to_a_closed_tab_another_tab_or_a_newer_queue(person, queue):
     ann = person(queue(["one", "two", "three"]))
     first, tab = ann.text("main .text"), ann.page
@@ -281,3 +289,4 @@ def test_two_people_label_real_transcripts_and_their_files_gate_a_judge(project,
     result.assert_outcomes(passed=2)
     assert result.asked == 0
     result.stdout.fnmatch_lines(["*People tie on 2 labels*", "To label: ties.html, 2 outputs"])
+    assert "people's kappa with each other" in result.text

@@ -1,11 +1,16 @@
 """Several people's labels of the same rows."""
 
+import json
 from typing import Literal
 
 import pytest
 from pydantic import BaseModel, Field
+from sklearn.metrics import cohen_kappa_score
+from support.project import labelled_rows
 
 from pytest_evalr_decision import Dataset, InvalidLabels, InvalidUse
+from pytest_evalr_decision.gates.people import people_result
+from pytest_evalr_decision.schema.structure import verdict_fields
 
 
 class Quality(BaseModel):
@@ -76,6 +81,27 @@ def test_no_one_votes_twice(load):
             Dataset.load(paths, verdict_type=Quality)
 
 
+def test_a_gate_and_every_report_show_the_peoples_kappa(project):
+    ann = labelled_rows(60)
+    bo = [row | {"polite": {"yes": "no", "no": "yes"}[row["polite"]]} if at < 6 else row for at, row in enumerate(ann)]
+    project.labels(ann, "ann.csv")
+    project.labels(bo, "bo.csv")
+    project.labels(ann[:4], "cy.csv")  # She decides four of the six ties, which says nothing of how often they differ.
+    project.module("""
+        def test_gate(decision_judge):
+            assert_agreement(decision_judge(Quality, inputs=Turn), ["ann.csv", "bo.csv", "cy.csv"], at_least=1)
+    """)
+    result = project.record(*(f"--evalr-report=report.{suffix}" for suffix in ("json", "md", "html")))
+    kappa = cohen_kappa_score(*([row["polite"] for row in rows] for rows in (ann, bo)))
+    phrase = f"people's kappa with each other {kappa:.2f} (60 rows, 2 ties), the judge's"
+    result.stdout.fnmatch_lines([f"E *{phrase} 0.*", "*= evalr =*"])
+    assert phrase in result.text.rpartition("= evalr =")[2]
+    assert phrase in project.read("report.md")
+    assert f"kappa with each other</dt><dd>{kappa:.2f}" in project.read("report.html")
+    people = json.loads(project.read("report.json"))["judges"][0]["gates"][0]["fields"][0]["people"]
+    assert people == {"rows": 60, "agreement": 0.9, "kappa": pytest.approx(kappa), "ties": 2}
+
+
 def test_a_public_set_with_three_peoples_answers_loads_as_it_is(shared_data):
     class Answer(BaseModel):
         question: str
@@ -92,6 +118,7 @@ def test_a_public_set_with_three_peoples_answers_loads_as_it_is(shared_data):
     joined, published = load(["annotator1", "annotator2", "annotator3"]), load("Acceptable?")
     assert (len(joined), len(joined.examples[0].input.references)) == (742, 2)
     assert all(ours.ties or ours.labels == theirs.labels for ours, theirs in zip(joined, published, strict=True))
+    assert round(people_result(verdict_fields(Correct)["correct"], joined)["kappa"], 2) == 0.75
 
 
 @pytest.mark.parametrize(("name", "refusals"), [("before", 4), ("after", 47)])
