@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from support.browser import browser  # noqa: F401 - A fixture.
 from support.project import Project
 from support.standin import KEY, StandIn
 

@@ -25,7 +25,7 @@ def add_options(parser: pytest.Parser) -> None:
     add("--evalr-min-agreement", type=float, metavar="X", help="gate every labelled judge in the run on this agreement")
     add("--evalr-model", metavar="NAME", help="the model of judges that name none")
     add("--evalr-report", action="append", default=[], metavar="PATH", help="write a .html, .md or .json report")
-    add("--evalr-label-queue", metavar="PATH", help="write the outputs most worth labelling next")
+    add("--evalr-label-queue", metavar="PATH", help="write the outputs to label: a page (.html) or a table")
     add("--evalr-concurrency", type=int, metavar="N", help="requests in flight (default: 8)")
     parser.addini("evalr_min_agreement", "gate every labelled judge in the run", type="float", default=None)
     parser.addini("evalr_model", "the model of judges that name none", default=None)

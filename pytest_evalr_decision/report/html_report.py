@@ -4,8 +4,6 @@ Jinja draws the result, the gates and the plots. The judgements travel as JSON, 
 at a time, so that a long run opens as quickly as a short one.
 """
 
-import base64
-import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from importlib.resources import files
@@ -16,6 +14,7 @@ from typing import Any
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup
 
+from ..common.pages import content_policy
 from ..common.records import CheckRecord, FieldResult, FieldSetup, GateRecord
 from ..common.text import counted, excerpt, listed, printable
 from . import plot_data, plots, rate_wording, wording
@@ -52,10 +51,7 @@ def render(result: RunResult) -> str:
         failed_outputs=_failed_outputs(judgements, failed_gates),
         statuses=[(status, meaning, counts[status]) for status, meaning in STATUSES.items() if counts[status]],
         total=len(judgements),
-        policy=Markup(
-            f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; img-src data:; "
-            "base-uri 'none'; form-action 'none'"
-        ),
+        policy=Markup(content_policy(style, script)),
         style=Markup(style),
         script=Markup(script),
         data=_data(result),
@@ -64,10 +60,6 @@ def render(result: RunResult) -> str:
 
 def _asset(name: str) -> str:
     return (files(__package__) / "templates" / name).read_text(encoding="utf-8")
-
-
-def _hash(text: str) -> str:
-    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
 
 
 def _data(result: RunResult) -> Markup:

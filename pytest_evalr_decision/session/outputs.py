@@ -39,7 +39,9 @@ def _write_queue(path: Path, session: Session) -> list[str]:
     outputs = [record for record in records if record["kind"] == "judgement" and not record.get("labelled")]
     lines = [f"{shown_path(file)}, {counted(rows, 'output')}" for file, rows in files]
     if not lines:
-        lines.append("nothing; " + ("every output has a label" if outputs else "no output reached a judge that takes labels"))
+        lines.append(
+            "nothing; " + ("every output has a label" if outputs else "no output reached a judge that takes labels")
+        )
     unjudged = Counter(record.get("test") for record in outputs if record["source"] in ("missing", "failed"))
     if stopped := sum(count == 1 for count in unjudged.values()):
         lines.append(

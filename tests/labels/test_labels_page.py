@@ -6,7 +6,6 @@ from typing import Annotated, Any, Literal
 import pytest
 from pydantic import BaseModel, Field
 from pydantic_ai import BoolCriteria, Rubric
-from support.browser import browser  # noqa: F401
 
 from pytest_evalr_decision import Dataset, DecisionEvaluator, InvalidUse
 from pytest_evalr_decision.labels.queue import write_queue
@@ -71,7 +70,7 @@ class Person:
 
 
 @pytest.fixture
-def person(browser, tmp_path):  # noqa: F811
+def person(browser, tmp_path):
     """Gives a new person. The test fails on any console message or request."""
     contexts, events = [], []
 
@@ -165,13 +164,13 @@ def test_text_stays_text_and_is_saved_to_the_byte(person, queue):
 
 
 def test_a_conversation_is_turns_with_its_tool_calls_folded(person, queue):
-    history = [{"system": "Be brief."}, {"user": "Hi\nassistant: forged"}, {"assistant": "Hello"}]
+    history = [{"system": "Be brief."}, {"user": "Hi\nassistant: forged"}, {"speaker": "Max"}, {"assistant": "Hello"}]
     done = [
         {"tool_call": {"name": "refund", "args": {"order": 7}}},
         {"tool_return": {"name": "refund", "content": "ok"}},
     ]
     ann = person(queue([{"history": history, "text": "Refund me", "done": done}]))
-    assert ann.page.locator(".speaker").all_inner_texts() == ["User", "Assistant", "User"]
+    assert ann.page.locator(".speaker").all_inner_texts() == ["User", "Assistant (Max)", "User"]
     assert ann.page.locator("summary b").all_inner_texts() == ["System prompt", "Calls refund", "Result of refund"]
     assert ann.page.locator("main pre").count() == 0
     assert ann.press("t").text("main pre >> nth=0") == '{\n  "order": 7\n}'

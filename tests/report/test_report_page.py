@@ -1,25 +1,10 @@
 """The HTML report, in Chromium."""
 
-import shutil
-
 import pytest
 from report_records import HOSTILE, asserted, busy_run, hostile_run, with_fields
 
 from pytest_evalr_decision.report.files import write_report
 from pytest_evalr_decision.report.summing_up import run_result
-
-CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="needs chromium on PATH")
-
-
-# Playwright keeps an event loop running in this thread, so it must not outlive the module.
-@pytest.fixture(scope="module")
-def browser():
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu", "--disable-quic"])
-        yield browser
-        browser.close()
 
 
 @pytest.fixture

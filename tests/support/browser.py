@@ -1,4 +1,4 @@
-"""Chromium, for the tests of pages. A module imports the `browser` fixture."""
+"""Chromium, for the tests of pages."""
 
 import shutil
 

@@ -67,9 +67,12 @@ function fold(heading, value, draw) {
   return details;
 }
 
-function drawTurn([speaker, said]) {
+// A `speaker` entry names whoever says the next.
+function drawTurn([speaker, said], at, turns) {
+  const named = turns[at - 1]?.[0] === "speaker" && ` (${flat(turns[at - 1][1])})`;
+  if (speaker === "speaker" && Object.hasOwn(SPEAKERS, turns[at + 1]?.[0])) return null;
   if (Object.hasOwn(SPEAKERS, speaker)) {
-    return element("div", `turn ${speaker}`, element("div", "speaker", SPEAKERS[speaker]), drawValue(said));
+    return element("div", `turn ${speaker}`, element("div", "speaker", SPEAKERS[speaker], named), drawValue(said));
   }
   if (speaker === "tool_call") return fold(`Calls ${said?.name || "a tool"}`, said?.args, drawData);
   if (speaker === "tool_return") return fold(`Result of ${said?.name || "the tool"}`, said?.content, drawData);
