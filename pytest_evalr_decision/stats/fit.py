@@ -19,6 +19,8 @@ _WIDENING = 0.75
 """The share of the risk at which a fit is widened. It is under 1 because the widest of many tries is a lucky one."""
 _RANKED = 3.25
 """The multiple of the risk at which the safest candidate is accepted from a judge whose confidence ranks its rows."""
+_NEAR = 4.25
+"""The same, once the rows all but rule out half as many errors again as the target allows. That takes hundreds."""
 _RANKING_Z = 2.5
 """By how many standard errors the kept rows must beat the rest to show that."""
 
@@ -119,7 +121,9 @@ def weigh(table: Candidates, pool: Counts, risk: float | None, times: float = 1)
     ranked = right / kept - overall > _RANKING_Z * spread
 
     kept, right, rows = times * kept, times * right, times * table.rows
-    easier = lower_bound(right, kept, max(risk, min(_RANKED * risk, 0.5)))
+    easier, easiest = (lower_bound(right, kept, max(risk, min(each * risk, 0.5))) for each in (_RANKED, _NEAR))
+    at_worst = 1 - (1 - lower_bound(right, kept, risk / 10)) / 1.5
+    easier = np.maximum(easier, np.minimum(easiest, at_worst))
     # However well it ranks, no judge is credited with more than a faultless one would have shown on so few rows.
     supported = np.where(ranked, np.minimum(easier, risk ** (1 / kept)), shown_agreement(right, kept, rows, risk))
     return Evidence(lower_bound(right, kept, _WIDENING * risk)[inverse], supported[inverse])

@@ -238,6 +238,15 @@ def test_a_target_is_ruled_out_only_when_the_labels_show_it_and_no_number_is_abs
     assert (found.ruled_out, found.more_rows) == (ruled_out, None)
 
 
+def test_a_judge_near_the_target_needs_less_margin_once_a_poor_one_is_ruled_out():
+    def near(right, kept):
+        return choice([(0.99, True)] * right + [(0.99, False)] * (kept - right) + [(0.6, False)] * kept)
+
+    assert near(272, 300) == Fit(None, 0.7)
+    assert isinstance(near(270, 300), Shortfall)
+    assert isinstance(near(91, 100), Shortfall)
+
+
 def test_a_few_sure_rows_do_not_make_a_fit():
     found = choice([(0.99, True)] * 30 + [(0.6, True), (0.6, False)] * 35)
     assert (found.agreement, found.coverage, found.reachable["min_coverage"]) == (0.65, 1.0, 0.3)
