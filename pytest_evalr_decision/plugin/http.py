@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import ExitStack
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import pytest
@@ -10,8 +11,10 @@ import pytest
 from ..cassettes.http.clients.exchange import Switch
 from ..cassettes.http.clients.install import catching_requests
 from ..cassettes.http.faults import NEVER_KEPT
-from ..cassettes.http.recorder import HttpRecorder, HttpRun, Turns
+from ..cassettes.http.owners import Owner
+from ..cassettes.http.recorder import HttpRecorder, HttpRun
 from ..common.text import suggestion
+from .options import HOST_NAMES, is_host_name
 
 if TYPE_CHECKING:
     from collections.abc import Generator
@@ -21,24 +24,25 @@ if TYPE_CHECKING:
 
 _NAME = "evalr-http"
 _ARGUMENTS = {
-    "ignore_hosts": (
-        lambda host: isinstance(host, str) and "/" not in host and host.count(":") != 1,
-        'host names without scheme or port, such as ["localhost"]',
-    ),
+    "ignore_hosts": (is_host_name, f'{HOST_NAMES}, such as ["localhost"]'),
     "keep_statuses": (
-        lambda status: isinstance(status, int) and 400 <= status < 500 and status not in NEVER_KEPT,
-        "4xx statuses such as [422], other than 401, 402, 403, 407, 408 and 429",
+        lambda status: isinstance(status, int) and status // 100 in (2, 4) and status not in NEVER_KEPT,
+        "2xx or 4xx statuses such as [422], other than 401, 402, 403, 407, 408 and 429",
     ),
 }
 
 
 def start_recording(item: pytest.Item, session: Session) -> None:
+    """Call this for every test of a run that has a marked one, since any may set up a fixture that it shares."""
     manager = item.config.pluginmanager
-    if item.get_closest_marker("vcr") and manager.has_plugin("recording"):
-        return  # pytest-recording's cassette takes the requests.
     if (calls := manager.get_plugin(_NAME)) is None:
-        manager.register(calls := ApplicationCalls(item.config, session), _NAME)
-    calls.start(_arguments(item))
+        manager.register(calls := ApplicationCalls(item.session, session), _NAME)
+    calls.start(item)
+
+
+def _is_recorded(item: pytest.Item) -> bool:
+    by_pytest_recording = item.get_closest_marker("vcr") and item.config.pluginmanager.has_plugin("recording")
+    return item.get_closest_marker("evalr_cassette") is not None and not by_pytest_recording
 
 
 def _arguments(item: pytest.Item) -> dict[str, Any]:
@@ -61,47 +65,61 @@ def _refuse(fault: str) -> NoReturn:
     pytest.fail(f"@pytest.mark.evalr_cassette {fault}", pytrace=False)
 
 
+def _name_in_module(node: pytest.Item | pytest.Collector) -> str:
+    """Unlike a node id, it has no file and no xdist group."""
+    return "::".join(link.name for link in node.listchain() if isinstance(link, pytest.Item | pytest.Class))
+
+
 class ApplicationCalls:
-    """Registered when the first marked test starts."""
-
-    def __init__(self, config: pytest.Config, session: Session) -> None:
+    def __init__(self, tests: pytest.Session, session: Session) -> None:
+        settings = session.settings
+        mode = "replay" if settings.mode == "live" and not settings.live_app else settings.mode
+        self._tests = tests
         self._session = session
-        self._run = HttpRun(
-            session.store, session.shared_folder, lambda text: session.caller.redaction.redact(text), session.log.note
-        )
-        self._patches = ExitStack()
+        self._run = HttpRun(session.store, mode, session.shared_folder, session.log.note, self._stop)
         self._switch = Switch()
-        self._patches.enter_context(catching_requests(self._switch))
+        self._item: pytest.Item | None = None
+        self._passed = True
         self._failure: NotJudged | None = None
-        config.add_cleanup(self._patches.close)
+        patches = ExitStack()
+        patches.enter_context(catching_requests(self._switch))
+        tests.config.add_cleanup(patches.close)
 
-    def start(self, arguments: dict[str, Any]) -> None:
-        self._failure = None
-        kept = arguments.get("keep_statuses", ())
-        ignored = {host.lower() for host in arguments.get("ignore_hosts", ())}
-        self._switch.recorder = HttpRecorder(self._run, self._session.cassette_path(), ignored, kept, self._stop)
+    def start(self, item: pytest.Item) -> None:
+        self._item, self._passed, self._failure, self._switch.recorder = item, True, None, None
+        if _is_recorded(item):
+            name, _, parameters = _name_in_module(item).partition("[")
+            self._switch.recorder = self._recorder(name, parameters, [item])
 
     @pytest.hookimpl(wrapper=True, trylast=True)
-    def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[Any]) -> Generator[None, object, object]:
-        if self._switch.recorder is None:
-            return (yield)
-        if fixturedef.scope == "function":
+    def pytest_fixture_setup(
+        self, fixturedef: pytest.FixtureDef[Any], request: pytest.FixtureRequest
+    ) -> Generator[None, object, object]:
+        if fixturedef.scope == "function" or not (users := self._marked_users(fixturedef, request)):
             return (yield from self._checked())
-        # Which tests set up and tear down a wider fixture depends on the selection, so it counts its own repeats.
-        turns = Turns(self._session.cassette_path())
+        # Which tests set up and tear down a wider fixture depends on the selection, so it owns its calls.
+        given = getattr(request, "param", None)
+        parameter = given if isinstance(given, str | int | float | None) else vars(request)["param_index"]
+        parameters = f"fixture {_name_in_module(request.node)} {parameter}"
+        own = self._recorder(fixturedef.argname, parameters, users, once_a_run=fixturedef.scope == "session")
+        outer: list[HttpRecorder | None] = []
 
-        def swap() -> None:
-            nonlocal turns
-            if self._switch.recorder is not None:
-                self._switch.recorder.turns, turns = turns, self._switch.recorder.turns
+        def enter() -> None:
+            outer.append(self._switch.recorder)
+            self._switch.recorder = own
 
-        fixturedef.addfinalizer(swap)
-        swap()
+        def leave() -> None:
+            self._fail_on_errors()
+            own.finish(passed=True)
+            self._switch.recorder = outer.pop()
+
+        fixturedef.addfinalizer(leave)
+        enter()
         try:
             return (yield from self._checked())
         finally:
-            swap()
-            fixturedef.addfinalizer(swap)
+            leave()
+            fixturedef.addfinalizer(enter)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self) -> Generator[None, object, object]:
@@ -112,7 +130,45 @@ class ApplicationCalls:
         try:
             return (yield from self._checked())
         finally:
-            self._switch.recorder = None
+            recorder, self._switch.recorder = self._switch.recorder, None
+            if recorder is not None:
+                recorder.finish(passed=self._passed)
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self._passed &= not report.failed
+
+    @cached_property
+    def _marked_by_fixture(self) -> dict[str, list[pytest.Item]]:
+        marked: dict[str, list[pytest.Item]] = {}
+        for item in filter(_is_recorded, self._tests.items):
+            for name in getattr(item, "fixturenames", ()):
+                marked.setdefault(name, []).append(item)
+        return marked
+
+    def _marked_users(self, fixturedef: pytest.FixtureDef[Any], request: pytest.FixtureRequest) -> list[pytest.Item]:
+        """The marked tests that will get this value of the fixture."""
+        users = [
+            item
+            for item in self._marked_by_fixture.get(fixturedef.argname, ())
+            if request.node in item.listchain() and item.nodeid.startswith(fixturedef.baseid.removesuffix("."))
+        ]
+        return users or ([self._item] if self._item and _is_recorded(self._item) else [])
+
+    def _recorder(self, name: str, parameters: str, users: list[pytest.Item], once_a_run: bool = False) -> HttpRecorder:
+        """What several tests share may reach only the hosts that all of them ignore."""
+        session, given = self._session, [_arguments(item) for item in users]
+        ignored = set.intersection(*(set(arguments.get("ignore_hosts", ())) for arguments in given))
+        owner = Owner(
+            name,
+            parameters,
+            session.caller.file,
+            session.cassette_path(),
+            session.caller.redaction,
+            ignore_hosts={*session.settings.ignore_hosts, *ignored},
+            keep_statuses={status for arguments in given for status in arguments.get("keep_statuses", ())},
+            once_a_run=once_a_run,
+        )
+        return HttpRecorder(self._run, owner)
 
     def _checked(self) -> Generator[None, object, object]:
         """Run a part of the test. If one of its requests got no answer, that is how it fails, whatever it raised."""
@@ -128,10 +184,13 @@ class ApplicationCalls:
         return result
 
     def _take_failure(self) -> NotJudged | None:
-        if self._switch.recorder is not None and (error := self._switch.recorder.unfixed()) is not None:
-            self._fail(error)
+        self._fail_on_errors()
         failure, self._failure = self._failure, None
         return failure
+
+    def _fail_on_errors(self) -> None:
+        if self._switch.recorder is not None and (error := self._switch.recorder.unfixed()) is not None:
+            self._fail(error)
 
     def _fail(self, error: NotJudged) -> None:
         self._failure = self._failure or error

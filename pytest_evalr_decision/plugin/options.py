@@ -10,14 +10,16 @@ import pytest
 
 from ..session.settings import Mode, Settings
 
-_MODES: tuple[Mode, ...] = ("record", "rerecord", "live")
+HOST_NAMES = "host names without scheme or port"
+_MODES: dict[str, Mode] = {"record": "record", "rerecord": "rerecord", "live": "live", "live_app": "live"}
 
 
 def add_options(parser: pytest.Parser) -> None:
     add = parser.getgroup("evalr", "judging LLM output with a recorded decision model").addoption
     add("--evalr-record", action="store_true", help="ask the model for what has no recording")
     add("--evalr-rerecord", action="store_true", help="ask everything again, replace it, and report what moved")
-    add("--evalr-live", action="store_true", help="ask everything, write nothing, and report what moved")
+    add("--evalr-live", action="store_true", help="ask every judge again, write nothing, and report what moved")
+    add("--evalr-live-app", action="store_true", help="like --evalr-live, but send the application's calls too")
     add("--evalr-prune", action="store_true", help="delete the recordings that nothing uses")
     add("--evalr-prune-all", action="store_true", help="prune those made under other variables or options too")
     add("--evalr-calibrate", action="store_true", help="refit thresholds from the cassettes (also --calibrate)")
@@ -30,6 +32,7 @@ def add_options(parser: pytest.Parser) -> None:
     parser.addini("evalr_min_agreement", "gate every labelled judge in the run", type="float", default=None)
     parser.addini("evalr_model", "the model of judges that name none", default=None)
     parser.addini("evalr_concurrency", "requests in flight", type="int", default=8)
+    parser.addini("evalr_ignore_hosts", "hosts that every marked test may reach, and none records", type="args")
     parser.addini("evalr_min_confidence", "the bar of a field that has no other", type="float", default=0.7)
     parser.addini("evalr_not_secret", "patterns of text that only looks like a secret, one a line", type="linelist")
     parser.addini("evalr_timeout", "seconds that a request may take", type="float", default=30.0)
@@ -51,19 +54,23 @@ def read_settings(config: pytest.Config) -> Settings:
     """The run's settings. The command line wins over the ini file."""
     option, here = config.option, config.invocation_params.dir
     modes = [mode for mode in _MODES if getattr(option, f"evalr_{mode}")]
-    clashing: list[str] = [*modes]
-    if modes == ["live"]:
-        clashing += [n.replace("_", "-") for n in ("prune", "prune_all", "calibrate") if getattr(option, f"evalr_{n}")]
+    if option.evalr_live and option.evalr_live_app:
+        modes.remove("live")
+    clashing = [*modes]
+    if modes in (["live"], ["live_app"]):
+        clashing += [name for name in ("prune", "prune_all", "calibrate") if getattr(option, f"evalr_{name}")]
     if len(clashing) > 1:
-        names = " and ".join(f"--evalr-{name}" for name in clashing)
-        why = ": --evalr-live writes nothing" if "live" in clashing else ""
+        names = " and ".join(f"--evalr-{name.replace('_', '-')}" for name in clashing)
+        why = ": --evalr-live writes nothing" if option.evalr_live or option.evalr_live_app else ""
         raise pytest.UsageError(f"{names} contradict each other{why}. Give one of them.")
     if option.evalr_accept and not getattr(option, "update_snapshots", False):
         raise pytest.UsageError("--evalr-accept stores a worse baseline, so it needs --snapshot-update too.")
     queue = option.evalr_label_queue
     return Settings(
         root=config.rootpath,
-        mode=modes[0] if modes else "replay",
+        mode=_MODES[modes[0]] if modes else "replay",
+        live_app=option.evalr_live_app,
+        ignore_hosts=_hosts(config),
         prune=option.evalr_prune or option.evalr_prune_all,
         prune_all=option.evalr_prune_all,
         calibrate=option.evalr_calibrate,
@@ -81,6 +88,18 @@ def read_settings(config: pytest.Config) -> Settings:
         skipped_folders=tuple(config.getini("norecursedirs")),
         options=vars(option),
     )
+
+
+def is_host_name(host: object) -> bool:
+    return isinstance(host, str) and "/" not in host and host.count(":") != 1
+
+
+def _hosts(config: pytest.Config) -> tuple[str, ...]:
+    hosts = tuple(host for item in _setting(config, "ignore_hosts") for host in item.replace(",", " ").split())
+    for host in hosts:
+        if not is_host_name(host):
+            raise pytest.UsageError(f"evalr_ignore_hosts takes {HOST_NAMES}, such as localhost, not {host!r}.")
+    return hosts
 
 
 def _setting(config: pytest.Config, name: str) -> Any:

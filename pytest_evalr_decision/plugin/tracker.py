@@ -39,6 +39,7 @@ class Tracker:
         self.state = RunState()
         self._config = config
         self._hooks: SessionHooks | None = None
+        self._records_calls: bool | None = None
         self._opening = threading.Lock()
 
     def session(self) -> Session:
@@ -67,7 +68,9 @@ class Tracker:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
         self._enter(item)
-        if item.get_closest_marker("evalr_cassette"):
+        if self._records_calls is None:
+            self._records_calls = any(each.get_closest_marker("evalr_cassette") for each in item.session.items)
+        if self._records_calls or item.get_closest_marker("evalr_cassette"):
             from .http import start_recording
 
             start_recording(item, self.session())

@@ -14,6 +14,9 @@ class Settings(NamedTuple):
     root: Path
     """Paths in reports are relative to this."""
     mode: Mode = "replay"
+    live_app: bool = False
+    """Whether a live run also sends the application's calls, which it otherwise replays."""
+    ignore_hosts: tuple[str, ...] = ()
     prune: bool = False
     prune_all: bool = False
     """Whether recordings made under other environment variables and options are pruned too."""

@@ -38,6 +38,30 @@ def test_aiohttp_with_forms_a_base_url_and_redirects(app, service):
     assert changed.sent == 0
 
 
+def test_paging_by_link_headers(app, service):
+    def respond(seen):
+        page = int(seen.path[-1])
+        return (
+            200,
+            {"link": f'<{service.url}/?token=a1B2c3D4e5F6&page={page + 1}>; rel="next"'} if page < 3 else {},
+            ".",
+        )
+
+    service.respond = respond
+    app.module("""
+        def test_it():
+            url, pages = f"{URL}/?page=1", 0
+            while url:
+                url, pages = requests.get(url).links.get("next", {}).get("url"), pages + 1
+            assert pages == 3
+    """)
+    app.record().assert_outcomes(passed=1)
+    service.stop()
+    service.start()
+    app.replays(1)
+    assert "a1B2c3" not in app.cassette
+
+
 def test_classes_and_connections_from_before_the_test_are_caught(app):
     app.module("""
         import httpx

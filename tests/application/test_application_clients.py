@@ -117,7 +117,7 @@ def test_a_judge_is_not_caught(app):
             assert_verdict(decision_judge(Quality, model=model)(chat("hi")), polite=True)
     """)
     assert app.round_trip(2).asked == 1
-    assert len(app.lines) == 3
+    assert len(app.lines) == 4
     assert "from the judge" not in app.cassette
 
 

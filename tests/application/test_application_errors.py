@@ -53,6 +53,18 @@ def test_a_bad_key_is_tried_once(app):
     assert "_base_client" not in result.text
 
 
+def test_a_200_that_reports_failure_is_not_stored_unless_it_is_the_answer_under_test(app, service):
+    failed = {"id": "r", "object": "response", "status": "failed", "error": {"code": "server_error"}, "output": []}
+    service.respond = lambda seen: (200, JSON, failed)
+    app.module("def test_it(): post('')")
+    app.record().stdout.fnmatch_lines(
+        ["*got an error in the body of an HTTP 200.*keep_statuses=[[]200]*", "*1 failed*"]
+    )
+    assert app.lines == []
+    app.module("@pytest.mark.evalr_cassette(keep_statuses=[200])\ndef test_it(): post('')")
+    app.round_trip(1)
+
+
 def test_a_status_under_test_can_be_kept(app, service):
     service.script = [(422, JSON, {"error": "too long"})]
     app.module("""
@@ -90,7 +102,18 @@ def test_streams(stream, fault):
 
 @pytest.mark.parametrize(
     ("body", "is_fault"),
-    [({"error": {"code": 502}}, True), ({"error": None}, False), ({"job": 1, "error": "disk full"}, False)],
+    [
+        ({"error": {"code": 502}}, True),
+        ({"error": None}, False),
+        ({"job": 1, "error": "disk full"}, False),
+        ({"object": "response", "status": "failed", "error": None}, True),
+        ({"object": "response", "status": "incomplete", "error": None}, False),
+        ({"choices": [{"finish_reason": "error"}]}, True),
+        ({"errors": [{"message": "rate limited"}], "data": None}, True),
+        ({"errors": [{"code": 3040}], "success": False, "result": None}, True),
+        ({"job": 1, "status": "failed"}, False),
+        ({"ok": False}, False),
+    ],
 )
 def test_an_error_inside_a_200(body, is_fault):
     assert (fault_in("POST", 200, JSON, json.dumps(body).encode(), ()) is not None) == is_fault

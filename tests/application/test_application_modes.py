@@ -106,7 +106,7 @@ def test_rerecord_live_and_prune(app, service):
     recorded = app.project.files()
 
     service.respond = lambda seen: (200, JSON, {"model": "v2"})
-    live = app.online("--evalr-live")
+    live = app.online("--evalr-live-app")
     assert (live.ret, live.sent, app.project.files()) == (0, 1, recorded)
     assert "was answered by v1, and now by v2" in live.text
 
@@ -129,7 +129,19 @@ def test_rerecord_live_and_prune(app, service):
     assert [file.name for file in app.project.path.glob("cassettes/*")] == ["test_moved.yaml"]
 
 
-def test_xdist_writes_the_same_bytes_and_sends_a_shared_request_once(app, service):
+def test_live_asks_the_judge_about_the_recorded_outputs_and_live_app_about_new_ones(app, service, jev):
+    count(service)
+    app.module("def test_it(decision_judge): decision_judge(Quality)('output ' + post(''))")
+    app.record()
+    files = app.project.files()
+    for option, sent, judged in (("--evalr-live", 0, "output 1"), ("--evalr-live-app", 1, "output 2")):
+        live = app.online(option)
+        assert (live.ret, live.sent, live.asked, app.project.files()) == (0, sent, 1, files)
+        assert judged in str(jev.requests[-1])
+    app.run("--evalr-live-app", "--evalr-record").stderr.fnmatch_lines(["*--evalr-record and --evalr-live-app contra*"])
+
+
+def test_xdist_writes_the_same_bytes_and_sends_a_shared_fixture_s_request_once(app, service):
     def respond(seen):
         if seen.body == b"shared":
             threading.Event().wait(0.5)  # Leaves room for the other worker to want it too.
@@ -137,11 +149,13 @@ def test_xdist_writes_the_same_bytes_and_sends_a_shared_request_once(app, servic
 
     service.respond = respond
     app.module("""
-        @pytest.mark.asyncio
+        @pytest.fixture(scope="module")
+        def shared():
+            return post("shared")
+
         @pytest.mark.parametrize("n", range(6))
-        async def test_it(n):
-            async with httpx2.AsyncClient() as client:
-                assert (await client.post(URL, content="shared")).text == "got shared"
+        def test_it(shared, n):
+            assert shared == "got shared"
             assert post(str(n)) == f"got {n}"
     """)
     parallel = app.record("-n", "2")
@@ -187,7 +201,11 @@ def test_fixtures_are_covered_and_the_patches_end_with_the_test(app, service):
             post("unmarked")
     """)
     app.record().assert_outcomes(passed=3, errors=1)
-    assert sorted(json.loads(line[2:])["request"]["body"] for line in app.lines) == ["same"] * 2 + ["setup", "teardown"]
+    assert sorted(json.loads(line[2:])["request"]["body"] for line in app.lines) == [
+        *["same"] * 5,
+        *["setup"] * 2,
+        *["teardown"] * 2,
+    ]
     replayed = app.run()
     replayed.assert_outcomes(passed=3, errors=1)
     assert replayed.sent == 1
@@ -222,10 +240,11 @@ def test_bad_arguments_are_refused(app, arguments, message):
     assert message in result.text
 
 
-def test_a_damaged_recording_is_named(app):
+@pytest.mark.parametrize(("old", "new"), [('"code":200', '"kode":200'), ('"body":"a"', '"body":"edited"')])
+def test_a_damaged_recording_is_named(app, old, new):
     app.module("def test_it(): post('a')")
     app.record()
-    app.project.edit("cassettes/test_app.yaml", '"code":200', '"kode":200')
+    app.project.edit("cassettes/test_app.yaml", old, new)
     result = app.run()
     result.assert_outcomes(failed=1)
     assert "cassettes/test_app.yaml has a bad recording" in result.text

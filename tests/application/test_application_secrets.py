@@ -6,7 +6,7 @@ import json
 import zlib
 
 import pytest
-from application_server import JSON, KEY
+from application_server import JSON, KEY, message
 
 from pytest_evalr_decision.cassettes.http.messages import Sent
 from pytest_evalr_decision.cassettes.http.requests import stored_form
@@ -15,6 +15,12 @@ from pytest_evalr_decision.inputs.secrets import without_shapes
 
 SHAPED = "sk-" + "Ab3" * 10
 BODY = b'{"options": {"a": 1, "b": 2}}'
+HOOK = """
+from pytest_evalr_decision import redact_secrets
+
+def pytest_evalr_redact(text):
+    return redact_secrets(text).replace("Ada Lovelace", "NAME")
+"""
 
 
 def form_of(body=b"", url="http://service.invalid/", **headers):
@@ -22,8 +28,118 @@ def form_of(body=b"", url="http://service.invalid/", **headers):
     return stored_form(Sent("POST", url, headers, body), Scrubber(without_shapes))
 
 
-def test_no_secret_is_stored_and_another_key_replays(app):
-    app.project.write("conftest.py", "def pytest_evalr_redact(text): return text.replace('Ada Lovelace', 'NAME')")
+def test_a_secret_in_a_model_s_answer_fails_the_test_and_is_not_stored(app):
+    app.module(f"""
+        @pytest.mark.parametrize("ask", [chat, chat_stream, claude, claude_stream, post])
+        @pytest.mark.xfail
+        def test_it(ask):
+            try:
+                ask("Use " + "{SHAPED[:9]}" + "{SHAPED[9:]}")
+            except BaseException:
+                pass
+    """)
+    result = app.record()
+    result.assert_outcomes(failed=5)
+    result.stdout.fnmatch_lines(
+        [
+            "*SecretFound: The answer to POST */v1/chat/completions holds an OpenAI key at character 15 of "
+            "choices[[]0].message.content. It was not stored.*`redact_secrets(text)`*`evalr_not_secret`.",
+            "*SecretFound: * holds an OpenAI key at character 15 of the streamed content.*",
+        ]
+    )
+    assert SHAPED not in result.text
+    assert app.lines == []
+
+    app.project.ini("evalr_not_secret = sk-(Ab3)+")
+    app.record().assert_outcomes(xpassed=5)
+
+
+def test_a_model_that_repeats_the_request_s_key_or_puts_a_password_in_a_tool_call_fails(app, service):
+    said, called = (
+        {"type": "text", "text": "It is vault-0123x."},
+        {"type": "tool_use", "input": {"password": "Tr0ub4d"}},
+    )
+    service.script = [(200, JSON, message(said)), (200, JSON, message(called))]
+    app.module("""
+        @pytest.mark.parametrize("n", range(2))
+        def test_it(n):
+            post("", headers={"x-api-key": "vault-0123x"})
+    """)
+    app.record().stdout.fnmatch_lines(
+        [
+            "*holds the request's own credential in content[[]0].text.*",
+            "*holds a password * of content*.input.password.*",
+        ]
+    )
+    assert app.lines == []
+
+
+def test_plain_words_in_an_answer_are_left_as_they_are(app):
+    app.module("""
+        def test_it():
+            text = "Reset your password at /help?key=PROJ-12, with api_key=<your-key>"
+            assert chat(text) == chat_stream(text) == f"You said: {text}"
+    """)
+    app.record(env={"DB_PASSWORD": "password"}).assert_outcomes(passed=1)
+    app.replays(1)
+    assert "redacted" not in app.cassette
+
+
+def test_the_hook_also_takes_out_the_tokens_that_spell_a_text(app, service):
+    choice = {"logprobs": {"content": [{"token": "Ada"}, {"token": " Lovelace"}]}, "text": "Ada Lovelace"}
+    service.script = [(200, JSON, {"choices": [choice]})]
+    app.project.write("conftest.py", HOOK)
+    app.module("def test_it(): assert 'NAME' in post('')")
+    app.round_trip(1)
+    assert "Lovelace" not in app.cassette
+
+
+def test_credentials_by_position_are_left_out_of_requests_and_answers(app, service):
+    service.respond = lambda seen: (200, {"content-type": seen.headers.get("content-type", "text/xml")}, seen.body)
+    app.module("""
+        def test_it():
+            word = os.environ["OPENAI_API_KEY"][:11]
+            post("", f"/weather?appid={os.environ['WEATHER']}")
+            post(f"<Login><Password>{word}</Password></Login>")
+            post(f"Server=db;User Id=sa;Password={word};")
+            post(None, json={"tool": {"headers": {"Authorization": f"Basic {word}"}}})
+            post("", headers={"x-gate": os.environ["OPENAI_API_KEY"]})
+    """)
+    app.record(env={"WEATHER": "4f3a9c0e77b1d2a6"}).assert_outcomes(passed=1)
+    app.replays(1, env={"WEATHER": "dummy"})
+    for secret in ("4f3a9c0e", KEY[:11]):
+        assert secret not in app.cassette
+
+
+def test_a_web_page_s_public_keys_are_masked(app, service):
+    service.script = [(200, {"content-type": "text/html"}, f"<script>maps('AIza{'x1Yz2' * 7}')</script>")]
+    app.module("def test_it(): assert '[redacted-secret]' in requests.get(URL).text")
+    app.round_trip(1)
+
+
+def test_a_login_is_sent_again_for_the_requests_that_are_new(app, service):
+    def respond(seen):
+        session = (seen.headers.get("cookie"), seen.headers.get("mcp-session-id"))
+        if seen.path == "/open":
+            return 200, {"mcp-session-id": "opened"}, ""
+        return 200, {}, "in" if seen.path == "/login" or session == ("session=cookie-value", "opened") else "out"
+
+    service.respond = respond
+    app.module("""
+        def test_it():
+            with requests.Session() as site:
+                assert "session" in site.post(f"{URL}/login", data={"password": "opensesame"}).cookies
+                site.headers["mcp-session-id"] = site.post(f"{URL}/open").headers["mcp-session-id"]
+                assert site.get(f"{URL}/{os.environ.get('PAGE')}").text == "in"
+    """)
+    app.round_trip(1)
+    app.record(env={"PAGE": "new"}).assert_outcomes(passed=1)
+    assert "cookie-value" not in app.cassette
+    assert "opened" not in app.cassette
+
+
+def test_with_the_hook_no_secret_is_stored_and_another_key_replays(app):
+    app.project.write("conftest.py", HOOK)
     app.module(f"""
         @pytest.mark.parametrize("ask", [chat, chat_stream, claude_stream])
         def test_text(ask):
@@ -70,6 +186,7 @@ def test_a_token_exchange(app, service):
 
 def test_text_in_another_encoding_is_cleaned_too(app, service):
     service.script = [(200, {"content-type": "text/plain; charset=latin-1"}, f"café {KEY}".encode("latin-1"))]
+    app.project.write("conftest.py", HOOK)
     app.module("def test_it(): assert post('a').startswith('café ')")
     app.round_trip(1)
     stored = json.loads(app.lines[0][2:])["response"]["body"]["string"]

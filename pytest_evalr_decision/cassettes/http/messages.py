@@ -12,6 +12,10 @@ class Sent(NamedTuple):
     headers: Mapping[str, str]
     body: bytes
 
+    @property
+    def texts(self) -> list[str]:
+        return [self.url, *self.headers.values(), self.body.decode(errors="replace")]
+
 
 class Received(NamedTuple):
     status: int

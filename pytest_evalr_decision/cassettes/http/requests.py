@@ -6,10 +6,10 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from ...common.text import digest
-from ...inputs.secrets import PLACEHOLDER
+from ...inputs.secrets import is_credential_name
 from .bodies import Unreadable, as_json, as_text, decompressed, json_text, media_type
 from .messages import Sent
-from .secrets import Scrubber, is_secret_name
+from .secrets import Scrubber
 
 FORM = "application/x-www-form-urlencoded"
 
@@ -66,8 +66,11 @@ def _part(part: bytes, scrubber: Scrubber) -> str:
     if not gap:
         return _content(part, scrubber)
     headers = scrubber.text(head.decode(errors="replace"))
-    secret = (name := re.search(r'\bname="([^"]*)"', headers)) and is_secret_name(name[1])
-    shown = PLACEHOLDER if secret else _content(content.removesuffix(b"\r\n"), scrubber)
+    content = content.removesuffix(b"\r\n")
+    if (name := re.search(r'\bname="([^"]*)"', headers)) and is_credential_name(name[1]):
+        shown = scrubber.blank(name[1], content.decode(errors="replace"))
+    else:
+        shown = _content(content, scrubber)
     return f"{headers}\r\n\r\n{shown}\r\n"
 
 

@@ -6,8 +6,10 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 
 from ....common.http_bypass import judging
+from ..calls import Call
 from ..messages import Received, Sent
-from ..recorder import Busy, Call, HttpRecorder
+from ..recorder import Busy, HttpRecorder
+from ..telemetry import accepted, is_telemetry
 
 _POLL = 0.02
 _MOST_POLLS = 6000
@@ -27,6 +29,10 @@ def letting_through() -> Iterator[None]:
             _let_through.reset(token)
 
 
+def is_let_through() -> bool:
+    return judging.get() or _let_through.get()
+
+
 class Switch:
     """Which recorder takes the requests of every thread. With none, the clients are left alone."""
 
@@ -35,11 +41,16 @@ class Switch:
 
     def recorder_for(self, host: str) -> HttpRecorder | None:
         recorder = self.recorder
-        return None if recorder is None or judging.get() or _let_through.get() or recorder.ignores(host) else recorder
+        return None if recorder is None or is_let_through() or recorder.owner.ignores(host) else recorder
 
 
 def exchange(recorder: HttpRecorder, sent: Sent, send: Callable[[], Received]) -> Received:
     """The response for the application: the recorded one, or what comes of calling `send`."""
+    if is_telemetry(sent):
+        if not recorder.replays:
+            with letting_through(), suppress(Exception):
+                send()
+        return accepted(sent).whole()
     with _calling(recorder, sent) as call:
         polls = 0
         while isinstance(response := recorder.replay(call, may_wait=polls < _MOST_POLLS), Busy):
@@ -55,6 +66,11 @@ def exchange(recorder: HttpRecorder, sent: Sent, send: Callable[[], Received]) -
 async def exchange_async(recorder: HttpRecorder, sent: Sent, send: Callable[[], Awaitable[Received]]) -> Received:
     import anyio
 
+    if is_telemetry(sent):
+        if not recorder.replays:
+            with letting_through(), suppress(Exception):
+                await send()
+        return accepted(sent).whole()
     with _calling(recorder, sent) as call:
         polls = 0
         while isinstance(response := recorder.replay(call, may_wait=polls < _MOST_POLLS), Busy):

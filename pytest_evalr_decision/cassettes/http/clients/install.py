@@ -8,6 +8,7 @@ from types import ModuleType
 
 from . import for_aiohttp, for_http_client, for_httpx, for_threads
 from .exchange import Switch
+from .for_sockets import guarding_sockets
 from .patch import Patch
 
 
@@ -17,6 +18,7 @@ def catching_requests(switch: Switch) -> Iterator[None]:
     with ExitStack() as stack:
         for patch in _patches(switch):
             stack.enter_context(patch.applied())
+        stack.enter_context(guarding_sockets(switch))
         yield
 
 

@@ -3,7 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 
@@ -25,7 +25,8 @@ class Patch(NamedTuple):
             return await around(real, *args, **kwargs)
 
         wrapper: Any = functools.wraps(real)(patched_async if inspect.iscoroutinefunction(around) else patched)
-        wrapper.__signature__ = inspect.signature(real)  # respx reads it.
+        with suppress(ValueError):  # A function written in C may have none.
+            wrapper.__signature__ = inspect.signature(real)  # respx reads it.
         setattr(self.owner, self.name, wrapper)
         try:
             yield

@@ -1,0 +1,194 @@
+"""A response without its credentials. What a model said is changed by the user's hooks alone."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from ...inputs.secret_names import what_name_holds
+from ...inputs.secrets import PLACEHOLDER, is_credential_name, without_shapes
+from .bodies import Event, as_json, events_in, json_text, stream_of
+from .messages import Sent
+from .secrets import Scrubber
+
+# Where an answer holds its text. Under these names, a string that answers a POST is taken for a bot's too.
+_SAID = re.compile(
+    r"choices|candidates|content|content_block|delta|item|part|message|response"
+    r"|(?:output|generated)(?:_?[tT]ext)?|text|completion|generation|reply|answer"
+)
+# Where streaming APIs put the next piece of a text.
+_PIECES = ("content", "text", "delta", "arguments", "partial_json", "thinking", "reasoning", "reasoning_content")
+_MORE_PIECES = ("response", "token", "answer", "reply")
+_STREAMED_TYPES = re.compile(r"response\.|message|content_block_|content-")
+_URL = re.compile(r"https?://[\w.:-]+/\S*\?\S+")
+_FIRST_MARK = 0xF0000
+_MARKED = re.compile(re.escape(PLACEHOLDER) + "([\U000f0000-\U000ffffd])")
+
+
+class ResponseScrubber(Scrubber):
+    """Marks the place of each credential that the server issues, since the requests that follow need the real one.
+
+    Args:
+        sent: The request.
+        hook: The user's hooks.
+        mask: What else is taken out of a text that no model wrote.
+        issues: False of a page for people to read.
+    """
+
+    def __init__(self, sent: Sent, hook: Callable[[str], str], mask: Callable[[str], str], *, issues: bool) -> None:
+        super().__init__(lambda text: self._kept(mask(hook(text)), "its text"))
+        self.texts: list[tuple[str, str]] = []
+        """The place and the text of all that is kept, to be searched for secrets."""
+        self.issued: list[tuple[str, str]] = []
+        """Each credential, as it is and as it was written."""
+        self.gave_token = False
+        """Whether any of them is more than the signature of a link in the body."""
+        self._sent = sent
+        self._hook = hook
+        self._issues = issues
+        self._in_link = False
+        self._rewrote = False
+
+    def without_issued(self, text: str) -> str:
+        return _MARKED.sub(PLACEHOLDER, text)
+
+    def with_issued(self, text: str) -> str:
+        is_json = as_json(text) is not None
+
+        def real(match: re.Match[str]) -> str:
+            written = self.issued[ord(match[1]) - _FIRST_MARK][1]
+            return json_text(written)[1:-1] if is_json else written
+
+        return _MARKED.sub(real, text)
+
+    def blank(self, name: str, value: str, written: str | None = None) -> str:
+        echoed = written is None and self._was_sent(value)
+        if echoed or not self._issues or what_name_holds(name) == "password" or PLACEHOLDER in value:
+            return PLACEHOLDER
+        self.gave_token |= not self._in_link
+        self.issued.append((value, written or value))
+        return PLACEHOLDER + chr(_FIRST_MARK + len(self.issued) - 1)
+
+    def text(self, text: str) -> str:
+        if 16 <= len(text) <= 8000 and without_shapes(text) == PLACEHOLDER and not self._was_sent(text):
+            return self.blank("", text)
+        if self._in_link or not _URL.fullmatch(text):
+            return super().text(text)
+        self._in_link = True
+        try:
+            return self.url(text)
+        finally:
+            self._in_link = False
+
+    def json(self, data: Any, *, top: bool = True) -> Any:
+        if top and isinstance(data, list):  # Gemini's and Hugging Face's answers may come in one.
+            return [self.json(item) for item in data]
+        if not (top and isinstance(data, dict)):
+            return super().json(data, top=top)
+        by_model, posted = is_from_model(data), self._sent.method == "POST"
+        cleaned = {}
+        for name, held in data.items():
+            said = _SAID.fullmatch(name) and (by_model or (posted and isinstance(held, str)))
+            cleaned[self._clean(name)] = self._as_said(held, name) if said else self.field(name, held, top=True)
+        return cleaned
+
+    def events(self, text: str) -> str:
+        """Server-sent events."""
+        events = events_in(text)
+        texts = self._in_pieces([event.data or "" for event in events])
+        cleaned = [
+            Event([self.text(line) for line in others], None if data is None else new)
+            for (others, data), new in zip(events, texts, strict=True)
+        ]
+        return text if cleaned == events else stream_of(cleaned)
+
+    def json_lines(self, text: str) -> str:
+        return "\n".join(self._in_pieces(text.split("\n")))
+
+    def _was_sent(self, value: str) -> bool:
+        return any(value in text for text in self._sent.texts)
+
+    def _kept(self, text: str, place: str) -> str:
+        self.texts.append((place, text))
+        return text
+
+    def _in_pieces(self, written: list[str]) -> list[str]:
+        """A text that arrives in pieces is read whole, and is put into the first of them if a hook changes it."""
+        chunks: list[Any] = [as_json(text) or {"delta": text} for text in written]
+        texts: defaultdict[tuple[str, ...], list[dict[str, Any]]] = defaultdict(list)
+        for path, holder in _pieces(chunks, ()):
+            texts[path].append(holder)
+        pieces = []
+        for (*_, name), holders in texts.items():
+            own = [holder[name] for holder in holders]
+            if (whole := self._as_said("".join(own), f"the streamed {name}")) != "".join(own):
+                own = [whole, *[""] * (len(own) - 1)]
+            pieces += [(holder, name, piece) for holder, piece in zip(holders, own, strict=True)]
+        for holder, name, piece in pieces:
+            holder[name] = _Piece(piece)
+        cleaned = []
+        for text, chunk in zip(written, chunks, strict=True):
+            if not (before := as_json(text)):
+                cleaned.append(chunk["delta"].text)
+            else:
+                after = json_text(_unwrapped(self.json(chunk)))
+                cleaned.append(text if after == json_text(before) else after)
+        return cleaned
+
+    def _as_said(self, data: Any, place: str) -> Any:
+        if isinstance(data, list):
+            return [self._as_said(item, f"{place}[{index}]") for index, item in enumerate(data)]
+        if isinstance(data, dict):
+            said = {self._as_said(name, place): self._said_under(name, held, place) for name, held in data.items()}
+            return said | {"logprobs": None} if self._rewrote and "logprobs" in said else said  # They spell the text.
+        if not isinstance(data, str):
+            return data
+        text = self._hook(data)
+        self._rewrote |= text != data
+        return self._kept(text, place)
+
+    def _said_under(self, name: str, held: Any, place: str) -> Any:
+        if not (isinstance(held, str) and is_credential_name(name)):
+            return self._as_said(held, f"{place}.{name if name.isalpha() or '_' in name else '*'}")
+        # An argument of a tool's: only its name tells what it is.
+        pair = as_json(self._as_said(json_text({name: held}), f"{place}.{name}"))
+        return pair.get(name, PLACEHOLDER) if isinstance(pair, dict) else PLACEHOLDER
+
+
+def is_from_model(data: dict[str, Any]) -> bool:
+    """Whether the document is in the protocol of a language model's API."""
+    return bool(
+        data.keys() & {"choices", "candidates", "stopReason", "finish_reason", "model"}
+        or data.get("role") == "assistant"
+        or data.get("object") == "response"
+        or _STREAMED_TYPES.match(str(data.get("type")))
+    )
+
+
+class _Piece:
+    """A piece of a text that has been read whole, and so is not read again."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+
+def _unwrapped(data: Any) -> Any:
+    if isinstance(data, dict):
+        return {name: _unwrapped(held) for name, held in data.items()}
+    if isinstance(data, list):
+        return [_unwrapped(item) for item in data]
+    return data.text if isinstance(data, _Piece) else data
+
+
+def _pieces(data: Any, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], dict[str, Any]]]:
+    """Each object that holds a piece of streamed text, under a path that the pieces of one text share."""
+    if isinstance(data, list):
+        for item in data:
+            yield from _pieces(item, path)
+    elif isinstance(data, dict):
+        here = (*path, *(str(data.get(name)) for name in ("type", "index", "output_index", "content_index")))
+        for name, held in data.items():
+            if isinstance(held, str) and (name in _PIECES or (name in _MORE_PIECES and not path)):
+                yield (*here, name), data
+            else:
+                yield from _pieces(held, (*here, name))

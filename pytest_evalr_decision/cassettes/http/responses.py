@@ -1,0 +1,136 @@
+"""A response as it is stored, and as the application gets it: the same in the run that records and in a replay."""
+
+import base64
+import re
+from collections.abc import Callable, Mapping
+from http.client import responses
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+
+from ...common.errors import SecretFound
+from ...common.text import excerpt
+from ...inputs.secrets import PLACEHOLDER, find_secret, hiding
+from .bodies import as_json, as_text, media_type
+from .calls import Call
+from .headers import is_stored, opens_session
+from .messages import Received, Sent
+from .requests import FORM, without_port
+from .response_text import ResponseScrubber
+
+_EXPIRY = re.compile(r"(?i)(?:expir|issued)\w*\W+[\w:.+-]+")
+
+
+class Answer(NamedTuple):
+    stored: dict[str, Any]
+    given: Received
+    """What a replay will give, but with the real session and the real credentials that the server issued."""
+    issued: list[str]
+
+
+def answer_from(call: Call, received: Received) -> Answer:
+    """Raises `SecretFound` if a secret stands anywhere but in a credential's own place."""
+    sent, kind = call.sent, media_type(received.headers)
+    # No model writes a web page, and many a page holds its site's public keys.
+    is_page = kind == "text/html" and sent.method == "GET"
+    mask = call.clean if is_page else hiding(call.may_be_echoed)
+    scrubber = ResponseScrubber(sent, call.owner.redaction.redact, mask, issues=not is_page)
+    headers = {
+        header: _header(header, value, scrubber, sent)
+        for header, value in sorted(received.headers.items())
+        if is_stored(header)
+    }
+    if sent.method == "HEAD" and "content-length" in received.headers:
+        headers["content-length"] = received.headers["content-length"]
+    body = _body(received.body, kind, scrubber)
+    _check(scrubber.texts, call)
+    cookies = [line for line in received.header_lines if line[0] == "set-cookie"]
+    jar = sorted({value.partition("=")[0] for _, value in cookies if re.match(r"[\w.-]+=[^;]", value)})
+
+    def response(fill: Callable[[str], str]) -> dict[str, Any]:
+        return {
+            "status": {"code": received.status, "message": responses.get(received.status, "")},
+            "headers": {header: [fill(value)] for header, value in headers.items()},
+            **({"gave_token": True} if scrubber.gave_token or (jar and call.logs_in) else {}),
+            **({"jar": jar} if jar else {}),
+            "body": body | {"string": fill(body["string"])},
+        }
+
+    given = playable(response(scrubber.with_issued), sent)
+    given = given._replace(header_lines=[line for line in given.header_lines if line[0] != "set-cookie"] + cookies)
+    return Answer(response(scrubber.without_issued), given, [value for value, _ in scrubber.issued])
+
+
+def playable(stored: Mapping[str, Any], sent: Sent) -> Received:
+    text = stored["body"]["string"]
+    body = base64.b64decode(text, validate=True) if stored["body"].get("base64") else text.encode()
+    real, portless = _origin(sent.url), _origin(without_port(sent.url))
+    lines = [(name, _moved(str(value), portless, real)) for name, (value,) in stored["headers"].items()]
+    lines += [("set-cookie", f"{name}={PLACEHOLDER}; Path=/") for name in stored.get("jar", ())]
+    return Received(int(stored["status"]["code"]), lines, body)
+
+
+def differ(stored: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
+    """In more than when a token expires."""
+    return _EXPIRY.sub("", repr(stored)) != _EXPIRY.sub("", repr(other))
+
+
+def model_in(stored: Mapping[str, Any]) -> str | None:
+    body = as_json(stored["body"]["string"])
+    return excerpt(body["model"]) if isinstance(body, dict) and isinstance(body.get("model"), str) else None
+
+
+def _header(name: str, value: str, scrubber: ResponseScrubber, sent: Sent) -> str:
+    if opens_session(name):
+        return scrubber.blank(name, value, value)
+    if name == "link":
+        value = re.sub(r"(?<=<)[^<>]*(?=>)", lambda target: scrubber.url(target[0]), value)
+    else:
+        value = scrubber.url(value) if name.endswith("location") else scrubber.text(value)
+    return _moved(value, _origin(sent.url), _origin(without_port(sent.url)))
+
+
+def _origin(url: str) -> str:
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
+
+
+def _moved(text: str, old_origin: str, new_origin: str) -> str:
+    return re.sub(rf"{re.escape(old_origin)}(?![\w.:-])", lambda _: new_origin, text)
+
+
+def _body(data: bytes, kind: str, scrubber: ResponseScrubber) -> dict[str, Any]:
+    if (text := as_text(data)) is None:
+        # Latin-1 keeps every byte. The user's hooks are for text, and would damage an image.
+        is_text = kind.startswith("text/") or kind.endswith(("json", "xml"))
+        text = data.decode("latin-1")
+        if is_text:
+            text = scrubber.without_issued(scrubber.text(text))
+        else:
+            scrubber.texts.append(("its bytes", text))
+        return {"base64": True, "string": base64.b64encode(text.encode("latin-1", "replace")).decode()}
+    if kind == "text/event-stream":
+        return {"string": scrubber.events(text)}
+    if kind == FORM:
+        return {"string": scrubber.form(text)}
+    first, _, rest = text.partition("\n")
+    return {"string": scrubber.json_lines(text) if rest.strip() and as_json(first) else scrubber.document(text)}
+
+
+def _check(texts: list[tuple[str, str]], call: Call) -> None:
+    not_secret = call.owner.redaction.allowed
+    hide = hiding(value for value in call.credentials if not any(pattern.search(value) for pattern in not_secret))
+    for place, text in texts:
+        if secret := find_secret(text, not_secret):
+            found, mask = f"{secret.kind} at character {secret.start + 1} of", "return `redact_secrets(text)` from"
+        elif hide(text) != text:
+            found, mask = "the request's own credential in", "replace it in"
+        else:
+            continue
+        cure = (
+            f"If such text belongs in your data, {mask} `pytest_evalr_redact`. If it is no secret, add a pattern for "
+            "it to `evalr_not_secret`."
+        )
+        where = f"{excerpt(call.request.name, 200)} holds {found} {excerpt(call.clean(place), 100)}"
+        raise SecretFound(
+            f"The answer to {where}. It was not stored. {cure}", f"An answer to the application holds a secret. {cure}"
+        )

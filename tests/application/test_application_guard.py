@@ -1,0 +1,134 @@
+"""A marked test reaches no server but those that it ignores."""
+
+import pytest
+
+RAW = """
+import socket
+
+ADDRESS = (os.environ.get("HOST", "127.0.0.1"), int(URL.rpartition(":")[2]))
+GET = b"GET /raw HTTP/1.0\\r\\n\\r\\n"
+
+def test_socket():
+    try:
+        with socket.create_connection(ADDRESS) as connection:
+            connection.sendall(GET), connection.recv(99)
+    except Exception:
+        pass
+
+@pytest.mark.asyncio
+async def test_asyncio():
+    reader, writer = await asyncio.open_connection(*ADDRESS)
+    writer.write(GET), await reader.read(), writer.close()
+"""
+
+
+def test_a_client_that_cannot_be_recorded_is_stopped_at_the_socket(app):
+    app.module(RAW)
+    for result in (app.record(), app.run()):
+        result.assert_outcomes(failed=2)
+        result.stdout.fnmatch_lines(["*opens a connection on port * to 127.0.0.1, which cannot be recorded*ignore_h*"])
+        assert result.sent == 0
+
+    app.project.ini("evalr_ignore_hosts = *.example.com LocalHost")
+    for result in (app.run(env={"HOST": "localhost"}), app.run()):
+        result.assert_outcomes(passed=2)
+        assert result.sent == 2
+
+
+def test_a_connection_that_an_unmarked_test_left_open_is_stopped_too(app):
+    app.module("""
+        import socket
+
+        del pytestmark
+        pool = []
+
+        def test_unmarked():
+            pool.append(socket.create_connection(("127.0.0.1", int(URL.rpartition(":")[2]))))
+
+        @pytest.mark.evalr_cassette
+        def test_marked():
+            with pool.pop() as connection:
+                connection.sendall(b"GET / HTTP/1.0\\r\\n\\r\\n"), connection.recv(99)
+    """)
+    result = app.run()
+    result.stdout.fnmatch_lines(["*uses a connection on port * to 127.0.0.1*", "*1 failed, 1 passed*"])
+    assert result.sent == 0
+
+
+def test_a_websocket_is_refused_and_not_left_hanging(app):
+    app.module("""
+        import aiohttp
+
+        @pytest.mark.asyncio
+        async def test_it():
+            async with aiohttp.ClientSession() as session:
+                await session.ws_connect(URL)
+    """)
+    result = app.record()
+    result.stdout.fnmatch_lines(["*opens a WebSocket to 127.0.0.1, which cannot be recorded*"])
+    assert result.sent == 0
+
+
+@pytest.mark.parametrize("scope", ["module", "session"])
+def test_a_shared_fixture_is_recorded_though_an_unmarked_test_sets_it_up_and_another_ends_it(app, scope):
+    app.project.write(
+        "conftest.py",
+        f"""
+        import os, pytest, requests
+
+        @pytest.fixture(scope="{scope}")
+        def shared():
+            yield requests.post(os.environ["SERVICE_URL"], data="setup").text
+            requests.post(os.environ["SERVICE_URL"], data="teardown")
+        """,
+    )
+    app.module("""
+        del pytestmark
+
+        def test_first(shared): pass
+
+        @pytest.mark.evalr_cassette
+        def test_marked(shared): assert shared == "got setup"
+
+        def test_last(shared): pass
+    """)
+    assert app.round_trip(3).sent == 2
+    app.replays(1, "test_app.py::test_marked")
+    assert app.run("test_app.py::test_first").sent == 2
+
+
+def test_uploads_of_traces_fail_no_test_and_leave_in_no_replay(app, service):
+    service.respond = lambda seen: (200, {}, b"got " + seen.body) if seen.path in ("/page", "/v1/logs") else None
+    app.module("""
+        def test_it():
+            for path in ("/v1/traces", "/api/public/ingestion", "/api/v1/runs/multipart"):
+                post(os.urandom(8), path)
+            httpx2.get(f"{URL}/info", headers={"user-agent": "langsmith-py/1"})
+            assert post("a") == "got a"
+            assert post("no upload", "/v1/logs") == "got no upload"
+    """)
+    assert app.round_trip(1).sent == 6
+    assert len(app.lines) == 2
+
+
+def test_a_miss_on_a_host_that_the_test_never_recorded_names_the_cures(app):
+    app.module("""
+        def test_it():
+            post(os.environ.get("PROMPT", "a"), "/page")
+            if "COLD" in os.environ:
+                requests.get(URL.replace("127.0.0.1", "localhost") + "/tokenizer")
+    """)
+    app.record()
+    app.run(env={"PROMPT": "b"}).stdout.no_fnmatch_line("*never recorded*")
+    app.run(env={"COLD": "1"}).stdout.fnmatch_lines(
+        ["This test has never recorded a request to localhost.*cache*`evalr_ignore_hosts`*ignore_hosts=*"]
+    )
+    app.project.ini("evalr_ignore_hosts = localhost")
+    cured = app.run(env={"COLD": "1"})
+    cured.assert_outcomes(passed=1)
+    assert cured.sent == 1
+
+
+def test_a_bad_host_in_the_settings_is_refused(app):
+    app.project.ini("evalr_ignore_hosts = http://localhost:80")
+    app.run().stderr.fnmatch_lines(["*evalr_ignore_hosts*without scheme or port*http://localhost:80*"])
