@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import inspect
 from contextlib import ExitStack
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import pytest
@@ -65,6 +67,11 @@ def _refuse(fault: str) -> NoReturn:
     pytest.fail(f"@pytest.mark.evalr_cassette {fault}", pytrace=False)
 
 
+def _is_defined_in(fixturedef: pytest.FixtureDef[Any], file: Path) -> bool:
+    code = getattr(inspect.unwrap(fixturedef.func), "__code__", None)
+    return code is not None and Path(code.co_filename) == file
+
+
 def _name_in_module(node: pytest.Item | pytest.Collector) -> str:
     """Unlike a node id, it has no file and no xdist group."""
     return "::".join(link.name for link in node.listchain() if isinstance(link, pytest.Item | pytest.Class))
@@ -101,7 +108,8 @@ class ApplicationCalls:
         given = getattr(request, "param", None)
         parameter = given if isinstance(given, str | int | float | None) else vars(request)["param_index"]
         parameters = f"fixture {_name_in_module(request.node)} {parameter}"
-        own = self._recorder(fixturedef.argname, parameters, users, once_a_run=fixturedef.scope == "session")
+        is_installed = fixturedef.scope == "session" and not _is_defined_in(fixturedef, self._session.caller.file)
+        own = self._recorder(fixturedef.argname, parameters, users, is_installed)
         outer: list[HttpRecorder | None] = []
 
         def enter() -> None:
@@ -138,23 +146,27 @@ class ApplicationCalls:
         self._passed &= not report.failed
 
     @cached_property
-    def _marked_by_fixture(self) -> dict[str, list[pytest.Item]]:
-        marked: dict[str, list[pytest.Item]] = {}
+    def _marked_under(self) -> dict[object, list[pytest.Item]]:
+        """The marked tests of the session, and of each package, module and class."""
+        marked: dict[object, list[pytest.Item]] = {}
         for item in filter(_is_recorded, self._tests.items):
-            for name in getattr(item, "fixturenames", ()):
-                marked.setdefault(name, []).append(item)
+            for node in item.listchain():
+                marked.setdefault(node, []).append(item)
         return marked
 
     def _marked_users(self, fixturedef: pytest.FixtureDef[Any], request: pytest.FixtureRequest) -> list[pytest.Item]:
         """The marked tests that will get this value of the fixture."""
         users = [
             item
-            for item in self._marked_by_fixture.get(fixturedef.argname, ())
-            if request.node in item.listchain() and item.nodeid.startswith(fixturedef.baseid.removesuffix("."))
+            for item in self._marked_under.get(request.node, ())
+            if fixturedef.argname in getattr(item, "fixturenames", ())
+            and item.nodeid.startswith(fixturedef.baseid.removesuffix("."))
         ]
         return users or ([self._item] if self._item and _is_recorded(self._item) else [])
 
-    def _recorder(self, name: str, parameters: str, users: list[pytest.Item], once_a_run: bool = False) -> HttpRecorder:
+    def _recorder(
+        self, name: str, parameters: str, users: list[pytest.Item], is_installed: bool = False
+    ) -> HttpRecorder:
         """What several tests share may reach only the hosts that all of them ignore."""
         session, given = self._session, [_arguments(item) for item in users]
         ignored = set.intersection(*(set(arguments.get("ignore_hosts", ())) for arguments in given))
@@ -166,7 +178,7 @@ class ApplicationCalls:
             session.caller.redaction,
             ignore_hosts={*session.settings.ignore_hosts, *ignored},
             keep_statuses={status for arguments in given for status in arguments.get("keep_statuses", ())},
-            once_a_run=once_a_run,
+            is_installed=is_installed,
         )
         return HttpRecorder(self._run, owner)
 

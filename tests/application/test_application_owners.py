@@ -67,6 +67,24 @@ def test_a_test_that_moves_to_a_sibling_module_keeps_its_recordings(app, countin
     assert len(app.lines) == 2
 
 
+def test_an_installed_session_fixture_is_replayed_whichever_module_sets_it_up(app, counting):
+    app.project.write(
+        "site-packages/seeding.py",
+        """
+        import os, pytest, requests
+
+        @pytest.fixture(scope="session")
+        def seeded():
+            return requests.post(os.environ["SERVICE_URL"]).text
+        """,
+    )
+    app.project.ini("pythonpath = site-packages", "addopts = -p seeding")
+    for name in ("test_a", "test_b"):
+        app.module("def test_it(seeded): assert seeded == '1'", name)
+    app.round_trip(2)
+    app.replays(1, "test_b.py")
+
+
 def test_a_wrong_password_never_gets_the_right_one_s_answer(app, logins):
     app.module(LOGIN + "def test_it(): assert login('opensesame')\ndef test_wrong(): assert not login('guess')")
     app.round_trip(2)

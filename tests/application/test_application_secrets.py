@@ -3,11 +3,13 @@
 import base64
 import gzip
 import json
+import struct
 import zlib
 
 import pytest
 from application_server import JSON, KEY, message
 
+from pytest_evalr_decision.cassettes.cassette import decode
 from pytest_evalr_decision.cassettes.http.messages import Sent
 from pytest_evalr_decision.cassettes.http.requests import stored_form
 from pytest_evalr_decision.cassettes.http.secrets import Scrubber
@@ -92,6 +94,53 @@ def test_the_hook_also_takes_out_the_tokens_that_spell_a_text(app, service):
     app.module("def test_it(): assert 'NAME' in post('')")
     app.round_trip(1)
     assert "Lovelace" not in app.cassette
+
+
+def aws_event(payload):
+    data = json.dumps(payload, separators=(",", ":")).encode()
+    head = struct.pack(">II", len(data) + 16, 0)
+    head += zlib.crc32(head).to_bytes(4)
+    return head + data + zlib.crc32(head + data).to_bytes(4)
+
+
+def converse(*pieces):
+    return b"".join(aws_event({"delta": {"text": piece}}) for piece in pieces)
+
+
+def invoke(*pieces):
+    events = (json.dumps({"delta": {"text": piece}}, separators=(",", ":")).encode() for piece in pieces)
+    return b"".join(aws_event({"bytes": base64.b64encode(event).decode()}) for event in events)
+
+
+def gemini(*pieces):
+    return json.dumps([{"candidates": [{"content": {"parts": [{"text": piece}]}}]} for piece in pieces])
+
+
+def test_a_secret_is_found_across_the_pieces_of_bedrock_s_and_gemini_s_streams(app, service):
+    aws = {"content-type": "application/vnd.amazon.eventstream"}
+    kinds = [(aws, converse), (aws, invoke), (JSON, gemini)]
+    answers = [(200, headers, stream(SHAPED[:12], SHAPED[12:])) for headers, stream in kinds]
+    service.respond = lambda seen: answers[int(seen.body)]
+    app.module("@pytest.mark.parametrize('n', '012')\ndef test_it(n): post(n)")
+    refused = app.record()
+    refused.assert_outcomes(failed=3)
+    refused.stdout.fnmatch_lines(["*holds an OpenAI key at character 1 of the streamed text*"] * 3)
+
+    app.project.write("conftest.py", HOOK)
+    app.round_trip(3)
+    stored = {line["request"]["body"]: line["response"]["body"]["string"] for line in map(decode, app.lines)}
+    assert base64.b64decode(stored["0"]) == converse("[redacted-secret]", "")
+    assert base64.b64decode(stored["1"]) == invoke("[redacted-secret]", "")
+    assert json.loads(stored["2"]) == json.loads(gemini("[redacted-secret]", ""))
+
+
+def test_an_id_that_the_hook_replaces_is_real_for_the_server_that_issued_it(app, service):
+    service.script = [(200, JSON, {"thread_id": "t-4711"}), (302, {"location": "/t-4711/last"}, "")]
+    app.project.write("conftest.py", "def pytest_evalr_redact(text): return text.replace('t-4711', 'THREAD')")
+    app.module("def test_it(): post('', '/' + requests.post(URL).json()['thread_id'])")
+    app.round_trip(1)
+    assert [seen.path for seen in service.seen] == ["/", "/t-4711", "/t-4711/last"]
+    assert "t-4711" not in app.cassette
 
 
 def test_credentials_by_position_are_left_out_of_requests_and_answers(app, service):

@@ -24,8 +24,8 @@ class Owner:
     redaction: Redaction
     ignore_hosts: Collection[str] = ()
     keep_statuses: Collection[int] = ()
-    once_a_run: bool = False
-    """True of a session's fixture, which is the same one whichever module's test sets it up."""
+    is_installed: bool = False
+    """True of an installed plugin's session fixture, whose calls go in the cassette of whichever test sets it up."""
 
     def ignores(self, host: str) -> bool:
         return any(fnmatchcase(host.lower(), pattern.lower()) for pattern in self.ignore_hosts)
@@ -36,11 +36,11 @@ class Owner:
 
     def has_cassette(self, cassette: Path) -> bool:
         """Whether it is the owner's own, or that of a module from which it has moved, and not a namesake's."""
-        if cassette == self.place.path:
+        if cassette == self.place.path or self.is_installed:
             return True
         source = _source_of(cassette.parent.parent / f"{cassette.stem}.py")
         word = self.name.partition("::")[0]
-        return not source or (not _has_word(source, word) and (self.once_a_run or self.spells_out(word)))
+        return not source or (not _has_word(source, word) and self.spells_out(word))
 
     @cached_property
     def _source(self) -> str:

@@ -2,13 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from ...inputs.secret_names import what_name_holds
 from ...inputs.secrets import PLACEHOLDER, is_credential_name, without_shapes
 from .bodies import Event, as_json, events_in, json_text, stream_of
 from .messages import Sent
+from .pieces import Piece, pieces_in, unwrapped
 from .secrets import Scrubber
 
 # Where an answer holds its text. Under these names, a string that answers a POST is taken for a bot's too.
@@ -16,17 +17,20 @@ _SAID = re.compile(
     r"choices|candidates|content|content_block|delta|item|part|message|response"
     r"|(?:output|generated)(?:_?[tT]ext)?|text|completion|generation|reply|answer"
 )
-# Where streaming APIs put the next piece of a text.
-_PIECES = ("content", "text", "delta", "arguments", "partial_json", "thinking", "reasoning", "reasoning_content")
-_MORE_PIECES = ("response", "token", "answer", "reply")
 _STREAMED_TYPES = re.compile(r"response\.|message|content_block_|content-")
 _URL = re.compile(r"https?://[\w.:-]+/\S*\?\S+")
+_ADDRESS = re.compile(r"(?:(?:^|_)(?:id|ur[il]|href|cursor|next)|[a-z](?:Id|ID|Ur[il])|[pP]age_?[tT]oken)$")
 _FIRST_MARK = 0xF0000
 _MARKED = re.compile(re.escape(PLACEHOLDER) + "([\U000f0000-\U000ffffd])")
 
 
+class _Mark(NamedTuple):
+    stored: str
+    real: str
+
+
 class ResponseScrubber(Scrubber):
-    """Marks the place of each credential that the server issues, since the requests that follow need the real one.
+    """Marks the place of each credential or id that the server issues, since the requests that follow need it.
 
     Args:
         sent: The request.
@@ -39,35 +43,45 @@ class ResponseScrubber(Scrubber):
         super().__init__(lambda text: self._kept(mask(hook(text)), "its text"))
         self.texts: list[tuple[str, str]] = []
         """The place and the text of all that is kept, to be searched for secrets."""
-        self.issued: list[tuple[str, str]] = []
-        """Each credential, as it is and as it was written."""
+        self.issued: list[str] = []
+        """The credentials."""
         self.gave_token = False
         """Whether any of them is more than the signature of a link in the body."""
         self._sent = sent
         self._hook = hook
         self._issues = issues
+        self._marks: list[_Mark] = []
         self._in_link = False
         self._rewrote = False
 
     def without_issued(self, text: str) -> str:
-        return _MARKED.sub(PLACEHOLDER, text)
+        return self._filled(text, lambda mark: mark.stored)
 
     def with_issued(self, text: str) -> str:
-        is_json = as_json(text) is not None
+        return self._filled(text, lambda mark: mark.real)
 
-        def real(match: re.Match[str]) -> str:
-            written = self.issued[ord(match[1]) - _FIRST_MARK][1]
-            return json_text(written)[1:-1] if is_json else written
+    def address(self, value: str, cleaned: str) -> str:
+        """An id or a link that a hook replaces. The server knows it only by its real value."""
+        return cleaned if self._hook(value) == value else self._marked(self.without_issued(cleaned), value)
 
-        return _MARKED.sub(real, text)
+    def field(self, name: str, held: Any, *, top: bool) -> Any:
+        cleaned = super().field(name, held, top=top)
+        return self.address(held, cleaned) if isinstance(held, str) and _ADDRESS.search(name) else cleaned
+
+    def document(self, text: str) -> str:
+        chunks = as_json(text)
+        if not (isinstance(chunks, list) and all(isinstance(c, dict) and "candidates" in c for c in chunks)):
+            return super().document(text)
+        written = list(map(json_text, chunks))  # Gemini's stream, unless it is asked for events.
+        return text if (cleaned := self.in_pieces(written)) == written else f"[{','.join(cleaned)}]"
 
     def blank(self, name: str, value: str, written: str | None = None) -> str:
         echoed = written is None and self._was_sent(value)
         if echoed or not self._issues or what_name_holds(name) == "password" or PLACEHOLDER in value:
             return PLACEHOLDER
         self.gave_token |= not self._in_link
-        self.issued.append((value, written or value))
-        return PLACEHOLDER + chr(_FIRST_MARK + len(self.issued) - 1)
+        self.issued.append(value)
+        return self._marked(PLACEHOLDER, written or value)
 
     def text(self, text: str) -> str:
         if 16 <= len(text) <= 8000 and without_shapes(text) == PLACEHOLDER and not self._was_sent(text):
@@ -95,7 +109,7 @@ class ResponseScrubber(Scrubber):
     def events(self, text: str) -> str:
         """Server-sent events."""
         events = events_in(text)
-        texts = self._in_pieces([event.data or "" for event in events])
+        texts = self.in_pieces([event.data or "" for event in events])
         cleaned = [
             Event([self.text(line) for line in others], None if data is None else new)
             for (others, data), new in zip(events, texts, strict=True)
@@ -103,7 +117,22 @@ class ResponseScrubber(Scrubber):
         return text if cleaned == events else stream_of(cleaned)
 
     def json_lines(self, text: str) -> str:
-        return "\n".join(self._in_pieces(text.split("\n")))
+        return "\n".join(self.in_pieces(text.split("\n")))
+
+    def _marked(self, stored: str, real: str) -> str:
+        self._marks.append(_Mark(stored, real))
+        return PLACEHOLDER + chr(_FIRST_MARK + len(self._marks) - 1)
+
+    def _filled(self, text: str, part: Callable[[_Mark], str]) -> str:
+        if not self._marks:
+            return text
+        is_json = text.startswith(("{", "[{", '["', "data:", "event:"))
+
+        def fill(match: re.Match[str]) -> str:
+            value = part(self._marks[ord(match[1]) - _FIRST_MARK])
+            return json_text(value)[1:-1] if is_json else value
+
+        return _MARKED.sub(fill, text)
 
     def _was_sent(self, value: str) -> bool:
         return any(value in text for text in self._sent.texts)
@@ -112,11 +141,11 @@ class ResponseScrubber(Scrubber):
         self.texts.append((place, text))
         return text
 
-    def _in_pieces(self, written: list[str]) -> list[str]:
+    def in_pieces(self, written: list[str]) -> list[str]:
         """A text that arrives in pieces is read whole, and is put into the first of them if a hook changes it."""
         chunks: list[Any] = [as_json(text) or {"delta": text} for text in written]
         texts: defaultdict[tuple[str, ...], list[dict[str, Any]]] = defaultdict(list)
-        for path, holder in _pieces(chunks, ()):
+        for path, holder in pieces_in(chunks, ()):
             texts[path].append(holder)
         pieces = []
         for (*_, name), holders in texts.items():
@@ -125,13 +154,13 @@ class ResponseScrubber(Scrubber):
                 own = [whole, *[""] * (len(own) - 1)]
             pieces += [(holder, name, piece) for holder, piece in zip(holders, own, strict=True)]
         for holder, name, piece in pieces:
-            holder[name] = _Piece(piece)
+            holder[name] = Piece(piece)
         cleaned = []
         for text, chunk in zip(written, chunks, strict=True):
             if not (before := as_json(text)):
                 cleaned.append(chunk["delta"].text)
             else:
-                after = json_text(_unwrapped(self.json(chunk)))
+                after = json_text(unwrapped(self.json(chunk)))
                 cleaned.append(text if after == json_text(before) else after)
         return cleaned
 
@@ -163,32 +192,3 @@ def is_from_model(data: dict[str, Any]) -> bool:
         or data.get("object") == "response"
         or _STREAMED_TYPES.match(str(data.get("type")))
     )
-
-
-class _Piece:
-    """A piece of a text that has been read whole, and so is not read again."""
-
-    def __init__(self, text: str) -> None:
-        self.text = text
-
-
-def _unwrapped(data: Any) -> Any:
-    if isinstance(data, dict):
-        return {name: _unwrapped(held) for name, held in data.items()}
-    if isinstance(data, list):
-        return [_unwrapped(item) for item in data]
-    return data.text if isinstance(data, _Piece) else data
-
-
-def _pieces(data: Any, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], dict[str, Any]]]:
-    """Each object that holds a piece of streamed text, under a path that the pieces of one text share."""
-    if isinstance(data, list):
-        for item in data:
-            yield from _pieces(item, path)
-    elif isinstance(data, dict):
-        here = (*path, *(str(data.get(name)) for name in ("type", "index", "output_index", "content_index")))
-        for name, held in data.items():
-            if isinstance(held, str) and (name in _PIECES or (name in _MORE_PIECES and not path)):
-                yield (*here, name), data
-            else:
-                yield from _pieces(held, (*here, name))

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from ...common.errors import SecretFound
 from ...common.text import excerpt
 from ...inputs.secrets import PLACEHOLDER, find_secret, hiding
+from .aws_events import AWS_EVENTS, with_events_changed
 from .bodies import as_json, as_text, media_type
 from .calls import Call
 from .headers import is_stored, opens_session
@@ -57,7 +58,7 @@ def answer_from(call: Call, received: Received) -> Answer:
 
     given = playable(response(scrubber.with_issued), sent)
     given = given._replace(header_lines=[line for line in given.header_lines if line[0] != "set-cookie"] + cookies)
-    return Answer(response(scrubber.without_issued), given, [value for value, _ in scrubber.issued])
+    return Answer(response(scrubber.without_issued), given, scrubber.issued)
 
 
 def playable(stored: Mapping[str, Any], sent: Sent) -> Received:
@@ -83,9 +84,9 @@ def _header(name: str, value: str, scrubber: ResponseScrubber, sent: Sent) -> st
     if opens_session(name):
         return scrubber.blank(name, value, value)
     if name == "link":
-        value = re.sub(r"(?<=<)[^<>]*(?=>)", lambda target: scrubber.url(target[0]), value)
+        value = re.sub(r"(?<=<)[^<>]*(?=>)", lambda link: scrubber.address(link[0], scrubber.url(link[0])), value)
     else:
-        value = scrubber.url(value) if name.endswith("location") else scrubber.text(value)
+        value = scrubber.address(value, scrubber.url(value)) if name.endswith("location") else scrubber.text(value)
     return _moved(value, _origin(sent.url), _origin(without_port(sent.url)))
 
 
@@ -99,6 +100,8 @@ def _moved(text: str, old_origin: str, new_origin: str) -> str:
 
 
 def _body(data: bytes, kind: str, scrubber: ResponseScrubber) -> dict[str, Any]:
+    if kind == AWS_EVENTS:
+        data = with_events_changed(data, lambda events: list(map(scrubber.without_issued, scrubber.in_pieces(events))))
     if (text := as_text(data)) is None:
         # Latin-1 keeps every byte. The user's hooks are for text, and would damage an image.
         is_text = kind.startswith("text/") or kind.endswith(("json", "xml"))
