@@ -250,6 +250,14 @@ def test_a_damaged_recording_is_named(app, old, new):
     assert "cassettes/test_app.yaml has a bad recording" in result.text
 
 
+def test_nothing_is_sent_if_the_answer_could_not_be_stored(app):
+    app.module("def test_it(): post('a')")
+    app.project.write("cassettes", "a file in the folder's place")
+    result = app.record()
+    result.stdout.fnmatch_lines(["*Cannot write in cassettes*"])
+    assert result.sent == 0
+
+
 def test_a_miss_in_a_task_group_or_a_pool_is_as_short_and_spoils_no_other_test(app):
     app.module("""
         import anyio

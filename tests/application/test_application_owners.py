@@ -171,7 +171,7 @@ def test_a_recording_with_no_owner_is_replayed_until_one_test_adopts_it(app, cou
     app.replays(3, "-s", "--evalr-prune").stdout.fnmatch_lines(["*one got old older", "*two got old", "*got english"])
     answers = ["*one got old older", "*two got 1", "*three got 2"]
     app.record("-s").stdout.fnmatch_lines(answers)
-    app.run("--evalr-prune")
+    app.run("--evalr-prune-all")
     assert len(app.lines) == 4
     app.replays(3, "-s").stdout.fnmatch_lines(answers)
 

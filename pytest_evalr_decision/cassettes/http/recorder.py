@@ -171,6 +171,7 @@ class HttpRecorder:
                 raise self._run.misses.explain(self.owner.place, call.recorded, call.turn)
         if call.sender and (refusal := self._run.refused.get(call.sender)) is not None:
             raise ServiceError(str(refusal), refusal.cause)
+        self._store.check_writable(self.owner.place)
 
     def _reserve(self, call: Call) -> bool:
         if self._run.shared is not None:
