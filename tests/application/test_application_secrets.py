@@ -76,6 +76,13 @@ def test_a_model_that_repeats_the_request_s_key_or_puts_a_password_in_a_tool_cal
     assert app.lines == []
 
 
+def test_a_password_in_a_plain_text_reply_fails_and_a_token_in_one_is_left_out(app, service):
+    service.script = [(200, {}, "Try Server=db;Password=Tr0ub4dor;"), (200, {}, "scope=a&access_token=Tr0ub4dor")]
+    app.module("@pytest.mark.parametrize('n', range(2))\ndef test_it(n): post('')")
+    app.record().stdout.fnmatch_lines(["*holds a password at character 24 of its text.*", "*1 failed, 1 passed*"])
+    assert "access_token=[redacted-secret]" in app.cassette
+
+
 def test_plain_words_in_an_answer_are_left_as_they_are(app):
     app.module("""
         def test_it():
@@ -226,9 +233,9 @@ def test_a_token_exchange(app, service):
             assert requests.post(f"{URL}/{page}", **options).text == "fine"
     """)
     app.round_trip(2)
-    before = app.lines
+    before = [decode(line)["response"] for line in app.lines]
     app.record(env={"PAGES": "abc"}).assert_outcomes(passed=3)
-    assert set(before) < set(app.lines)
+    assert all(response in [decode(line)["response"] for line in app.lines] for response in before)
     for secret in ("opaque", "refresh-me", KEY[:7]):
         assert secret not in app.cassette
 

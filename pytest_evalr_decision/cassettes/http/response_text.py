@@ -52,6 +52,7 @@ class ResponseScrubber(Scrubber):
         self._issues = issues
         self._marks: list[_Mark] = []
         self._in_link = False
+        self._in_prose = False
         self._rewrote = False
 
     def without_issued(self, text: str) -> str:
@@ -77,6 +78,8 @@ class ResponseScrubber(Scrubber):
 
     def blank(self, name: str, value: str, written: str | None = None) -> str:
         echoed = written is None and self._was_sent(value)
+        if self._in_prose and name and not (echoed or self._in_link):
+            return value
         if echoed or not self._issues or what_name_holds(name) == "password" or PLACEHOLDER in value:
             return PLACEHOLDER
         self.gave_token |= not self._in_link
@@ -105,6 +108,11 @@ class ResponseScrubber(Scrubber):
             said = _SAID.fullmatch(name) and (by_model or (posted and isinstance(held, str)))
             cleaned[self._clean(name)] = self._as_said(held, name) if said else self.field(name, held, top=True)
         return cleaned
+
+    def prose(self, text: str) -> str:
+        """Plain text, which may be a bot's reply. Only what the request itself carried is blanked in it."""
+        self._in_prose = True
+        return self.text(text)
 
     def events(self, text: str) -> str:
         """Server-sent events."""

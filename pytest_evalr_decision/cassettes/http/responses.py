@@ -113,8 +113,10 @@ def _body(data: bytes, kind: str, scrubber: ResponseScrubber) -> dict[str, Any]:
         return {"base64": True, "string": base64.b64encode(text.encode("latin-1", "replace")).decode()}
     if kind == "text/event-stream":
         return {"string": scrubber.events(text)}
-    if kind == FORM:
+    if kind == FORM or re.match(r"(?:\w+=[^\s&]*&)*\w+_token=\S*$", text):
         return {"string": scrubber.form(text)}
+    if not text.lstrip().startswith(("{", "[", "<")):
+        return {"string": scrubber.prose(text)}
     first, _, rest = text.partition("\n")
     return {"string": scrubber.json_lines(text) if rest.strip() and as_json(first) else scrubber.document(text)}
 
