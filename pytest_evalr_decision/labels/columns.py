@@ -6,16 +6,16 @@ wherever that is unambiguous.
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from ..common.errors import InvalidLabels
-from ..common.text import listed, suggestion
+from ..common.text import listed
 from ..inputs.formatting import input_model
 from ..schema.structure import verdict_fields
 from .escaping import continuations
 from .faults import Faults, cited
+from .load_options import Meanings, Renamed, checked_columns, checked_meanings
 from .table import folded
 
 UNTYPED = ("input", "conversation")
@@ -23,9 +23,6 @@ UNTYPED = ("input", "conversation")
 
 NOTE = "example.note"
 """Where the labelling page puts a person's note. It is not read."""
-
-Renamed: TypeAlias = Mapping[str, str | Sequence[str] | None]
-Meanings: TypeAlias = Mapping[str, Mapping[Any, Any]]
 
 _FULL_ONLY = ("reference", "trace_id", "metadata", "escaped")
 _SYNONYMS = {"input.input": "text", "input.conversation": "messages"}
@@ -90,9 +87,9 @@ class Columns:
         self.model = input_model(input_type)
         self.fields = verdict_fields(verdict_type)
         self.names = column_names(self.model.model_fields if self.model else UNTYPED, self.fields)
-        self.meanings = _checked_meanings(meanings or {}, self.fields)
+        self.meanings = checked_meanings(meanings or {}, self.fields)
         own = dict(self.names)
-        self.renamed, self.left_out = _checked_columns(renamed or {}, own)
+        self.renamed, self.left_out = checked_columns(renamed or {}, own)
         self.names |= {full: name for full, name in self.renamed.items() if full in own}
         self._several = several
         others = {} if self.model else dict(_SYNONYMS)
@@ -216,40 +213,6 @@ class Columns:
                 continue
             del spare[at]
         return misspelt
-
-
-def _checked_columns(renamed: Renamed, names: Mapping[str, str]) -> tuple[dict[str, str], set[str]]:
-    """The columns by full name, where a second person's is `verdict.polite#1`; and the names that have none."""
-    by_name = {name: full for full, name in names.items()} | {full: full for full in names}
-    columns, left_out = {}, set()
-    for name, given in renamed.items():
-        if name not in by_name:
-            raise _no_field("columns= maps a field to its column", name, [n for n in by_name if by_name[n] != n])
-        full = by_name[name]
-        if given is None:
-            left_out.add(full)
-        elif not isinstance(given, list | tuple):
-            columns[full] = str(given)
-        elif full.startswith("verdict.") and 0 < len(given) == len(set(given)):
-            columns |= {f"{full}#{at}" if at else full: str(column) for at, column in enumerate(given)}
-        else:
-            raise InvalidLabels(
-                f"columns= gives {cited(name)} the list {cited(given)}. A list is for a field of the verdict type, and "
-                "names each person's column once."
-            )
-    return columns, left_out
-
-
-def _checked_meanings(meanings: Meanings, fields: Iterable[str]) -> Meanings:
-    for name, cells in meanings.items():
-        if name not in fields or not isinstance(cells, Mapping):
-            what = "values= maps a field to what its cells mean, as in {'polite': {'good': True, 'bad': False}}"
-            raise InvalidLabels(f"{what}.") if name in fields else _no_field(what, name, list(fields))
-    return meanings
-
-
-def _no_field(what: str, name: str, fields: Sequence[str]) -> InvalidLabels:
-    return InvalidLabels(f"{what}, and {cited(name)} is not a field ({listed(fields)}).{suggestion(name, fields)}")
 
 
 def _field(full: str) -> str:

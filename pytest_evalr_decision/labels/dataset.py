@@ -11,9 +11,10 @@ from ..common.errors import InvalidLabels, InvalidUse
 from ..common.text import counted, excerpt, listed
 from ..schema.fields import Value, shown
 from ..schema.structure import structure
-from .columns import Columns, Meanings, Renamed
+from .columns import Columns
 from .example import Example, InputT, VerdictT
 from .identity import version_of
+from .load_options import Meanings, Renamed
 from .loading import examples_of_records, load
 from .saving import save
 

@@ -26,9 +26,17 @@ def joined(files: Sequence[_Rows], verdict_type: type[BaseModel]) -> _Rows:
             by_input.setdefault(example.input_key, {}).setdefault(number, []).append(example)
     rows: dict[tuple[str, str], _Rows] = {}
     for key, by_file in by_input.items():
-        repeated = any(len(twins) > 1 for twins in by_file.values())
-        for example in (example for twins in by_file.values() for example in twins):
-            rows.setdefault((key, example.id if repeated else ""), []).append(example)
+        same = [example for twins in by_file.values() for example in twins]
+        if len(same) == len(by_file):
+            rows[key, ""] = same
+            continue
+        # A queue has each input once, and so speaks for every row that has it.
+        queued = [example for example in same if QUEUE_ID.fullmatch(example.id)]
+        own = [example for example in same if not QUEUE_ID.fullmatch(example.id)]
+        for example in own or queued:
+            rows.setdefault((key, example.id), []).append(example)
+        for id in dict.fromkeys(example.id for example in own):
+            rows[key, id] += queued
     by_id: dict[str, Example[Any, Any]] = {}
     for example in (_one(key, same, verdict_type) for (key, _), same in rows.items()):
         if (other := by_id.setdefault(example.id, example)) is not example:

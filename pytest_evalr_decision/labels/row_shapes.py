@@ -68,7 +68,7 @@ class RowShapes:
             for line in (lines[1:] if column < at else lines[:-1] if column > at else ())
         ]
         found = [reader.is_label(cell) and _written_alike(cell, own) for reader, cell, own in inside if cell.strip()]
-        return all(found) if found else after > 1 and not any(lines[0][-2:])
+        return 2 * sum(found) >= len(found) if found else after > 1 and not any(lines[0][-2:])
 
 
 def _written_alike(cell: str, label: str) -> bool:

@@ -104,9 +104,14 @@ class RowReader:
         """Read one row. It is `whole` if it says all there is to say, so that its id stands for nothing more."""
         votes: Votes = {}
         blank = True
+        # `values=` is for what people wrote, not for the numbers and nulls that the labelling page saves.
+        from_queue = "id" in layout.example and QUEUE_ID.fullmatch(str(cells[layout.example["id"]]))
         for name, at in layout.label_columns():
             try:
-                if (value := self._readers[name].read(cells[at])) is not UNLABELLED:
+                value = self._readers[name].read(
+                    cells[at], as_it_is=bool(from_queue) and not isinstance(cells[at], str)
+                )
+                if value is not UNLABELLED:
                     votes[name], blank = (*votes.get(name, ()), value), blank and cells[at] is None
             except Fault as fault:
                 self._faults.add(line, str(fault), layout.names[at])

@@ -44,13 +44,13 @@ class LabelReader:
             raise InvalidLabels(f"values= maps a cell to what is no label: {str(fault).removesuffix(_EMPTY)}") from None
         self._seen.clear()
 
-    def read(self, value: Any) -> Any:
-        """The plain value, or `UNLABELLED`.
+    def read(self, value: Any, *, as_it_is: bool = False) -> Any:
+        """The plain value, or `UNLABELLED`. With `as_it_is`, `values=` does not apply.
 
         Raises:
             Fault: The field cannot take it.
         """
-        if self._meanings and (key := _meaning_key(value)) in self._meanings:
+        if self._meanings and not as_it_is and (key := _meaning_key(value)) in self._meanings:
             return self._meanings[key]
         if value is None or (isinstance(value, float) and math.isnan(value)):
             return UNLABELLED

@@ -66,6 +66,7 @@ def labels(dataset):
         ('reply;polite;resolved\n"Oh;;\nIt is 7";no;no\n', "l.csv:2, column 'reply': A quote opens"),
         ('reply\tpolite\n"Oh\tyes\n\nIt is 7"\tno\n', "l.csv:2, column 'reply': A quote opens"),
         ('reply,polite,notes\n"a\nb",yes,"odd\nGo,no,7"\n', "l.csv:3, column 'notes': A quote opens"),
+        ('reply,polite\n"Oh,yes\nGo,n/a\nIt is 7",no\n', "l.csv:2, column 'reply': A quote opens"),
         ("a,Hi,yes\nid,reply,polite\nz,Bye,no\n", "l.csv:1: This row is above the header, at line 2"),
         ("reply,polite\nHi,yes\nreply,polite,resolved\nBye,no,no\n", "l.csv:2: This row is above the header"),
         ("reply,polite\n<<<<<<< HEAD\na,yes\n=======\na,no\n>>>>>>> other\n", "l.csv:2: This is a merge conflict"),

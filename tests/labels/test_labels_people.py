@@ -10,6 +10,7 @@ from support.project import labelled_rows
 
 from pytest_evalr_decision import Dataset, InvalidLabels, InvalidUse
 from pytest_evalr_decision.gates.people import people_result
+from pytest_evalr_decision.labels.identity import fingerprint
 from pytest_evalr_decision.schema.structure import verdict_fields
 
 
@@ -65,6 +66,19 @@ def test_files_are_joined_by_input_whatever_their_order_ids_and_columns(load):
 def test_an_input_that_a_file_has_twice_is_joined_by_id(load):
     dataset = load("id,input,polite\na,A,yes\nb,A,no\n", "id,input,polite\nb,A,no\na,A,yes\n")
     assert [example.votes["polite"] for example in dataset] == [(True, True), (False, False)]
+
+
+def test_a_queues_row_decides_for_identical_rows_and_is_not_mapped_by_values(tmp_path):
+    (tmp_path / "team.csv").write_text("id,input,ann,bo,polite\na,A,0,1,x\nb,A,1,0,\n")
+    row = {"id": f"random-{fingerprint({'input': 'A'})}", "input": "A", "stars": 1, "polite": None}
+    (tmp_path / "cy.jsonl").write_text(json.dumps(row))
+    dataset = Dataset.load(
+        [tmp_path / "team.csv", tmp_path / "cy.jsonl"],
+        verdict_type=Quality,
+        columns={"stars": ["ann", "bo"]},
+        values={"stars": {0: 1, 1: 2}, "polite": {"x": True, "": False}},
+    )
+    assert {e.id: e.labels for e in dataset} == {"a": {"polite": True, "stars": 1}, "b": {"polite": False, "stars": 1}}
 
 
 def test_one_id_with_two_inputs_is_refused(load):
