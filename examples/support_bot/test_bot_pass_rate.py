@@ -3,7 +3,7 @@
 from bot import bot
 from quality import Turn
 
-from pytest_evalr_decision import assert_pass_rate
+from pytest_evalr_decision import assert_pass_rate, sample
 
 REQUESTS = {
     "charged-twice": "You took the payment twice this morning.",
@@ -35,5 +35,5 @@ REQUESTS = {
 
 
 def test_most_requests_are_handled_well(judge, snapshot):
-    turns = {case: Turn(request=request, reply=bot(request)) for case, request in REQUESTS.items()}
+    turns = sample(lambda request: Turn(request=request, reply=bot(request)), REQUESTS)
     assert_pass_rate(judge, turns, {"polite": True, "resolved": True}, at_least=0.8, baseline=snapshot)

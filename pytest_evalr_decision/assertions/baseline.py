@@ -63,7 +63,7 @@ def hold_to_baseline(
         after = _updated(standing, accepting=accepting) if updating else None
         passed = after is not None or not (comparison.change != "no change" or standing.has_lost_cases)
         gate.record["baseline"] = standing.result(replaced=after is run)
-        gate.lines += standing.lines(after)
+        gate.lines += standing.lines(after, storable=gate.record["passed"])
 
     # syrupy is always shown the snapshot, or it would take it for unused. Under an update it writes whatever differs.
     kept = text if after is None or after == stored else after.dumps()

@@ -38,7 +38,7 @@ class Standing(NamedTuple):
 
     @property
     def judge_changed(self) -> bool:
-        return self.before.judge not in (None, self.run.judge)
+        return len({self.before.judge, self.run.judge} - {None}) > 1
 
     @property
     def same_outputs(self) -> bool:
@@ -62,8 +62,8 @@ class Standing(NamedTuple):
             "judge_changed": self.judge_changed,
         }
 
-    def lines(self, stored: Baseline | None) -> list[str]:
-        """What happened and what to do about it, given what an update stored."""
+    def lines(self, stored: Baseline | None, *, storable: bool) -> list[str]:
+        """What happened and what to do about it, given what an update stored and whether one could store this run."""
         found = self.comparison
         if stored is self.run:
             replaced = [f"The baseline was replaced: {self._tally()}."] if found.broken or found.fixed else []
@@ -75,7 +75,7 @@ class Standing(NamedTuple):
             cure = f"Run {UPDATE} and commit it, so that the gain cannot be lost unnoticed."
             if found.change == "worse":
                 cure = f"If the drop is meant, store it by running this test with {ACCEPT}."
-            return [*self._change(), *self._cause(), *self._lists(found.broken), cure]
+            return [*self._change(), *self._cause(), *self._lists(found.broken), *([cure] if storable else [])]
         lines = self._cause()
         if stored is not None and (found.broken or found.fixed):
             lines.append("The stored results stay as they were, so that small losses add up.")
@@ -131,7 +131,10 @@ class Standing(NamedTuple):
 
     def _tally(self) -> str:
         found = self.comparison
-        return f"{len(found.broken):,} of {counted(found.shared, self.noun)} broke and {len(found.fixed):,} got better"
+        tally = f"{len(found.broken):,} of {counted(found.shared, self.noun)} broke and {len(found.fixed):,} got better"
+        way, word = (1, "nearer to") if found.change == "better" else (-1, "further from")
+        others = len({case for case, move in found.moves.items() if way * move > 0} - {*found.broken, *found.fixed})
+        return f"{tally}, with {others:,} more {word} a pass" if others else tally
 
     def _lists(self, broken: Sequence[str] = ()) -> list[str]:
         found = self.comparison

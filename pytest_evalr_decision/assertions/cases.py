@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from ..common.errors import InvalidUse
 from ..common.text import counted, listed
+from ..inputs.chat_messages import is_message
 from ..inputs.pydantic_ai_messages import is_conversation
 from ..schema.structure import verdict_fields
 from .checks import Expectations, expectations
@@ -42,7 +43,13 @@ class Samples(Sequence[OutputT_co]):
 
 
 def _is_several(given: object) -> bool:
-    return isinstance(given, Iterable) and not (isinstance(given, str | bytes | BaseModel) or is_conversation(given))
+    return isinstance(given, Iterable) and not (isinstance(given, str | bytes | BaseModel) or _is_chat(given))
+
+
+def _is_chat(given: object) -> bool:
+    """Whether it is one conversation. Messages that all have one role are several outputs."""
+    messages = given if isinstance(given, list) and all(map(is_message, given)) else ()
+    return is_conversation(given) or len({str(message.get("role")) for message in messages}) > 1
 
 
 def by_id(what: str, given: Mapping[Any, Any] | Iterable[Any]) -> dict[Any, Any]:
@@ -58,7 +65,10 @@ def by_id(what: str, given: Mapping[Any, Any] | Iterable[Any]) -> dict[Any, Any]
 
 
 def is_empty(output: Any) -> bool:
-    """Whether the application said nothing: in the whole output, or in the fields named for what it said."""
+    """Whether the application said nothing: at all, to a chat's last prompt, or in the fields named for a reply."""
+    match output:
+        case [*_, {"role": "user", "content": str()}, {"role": "assistant", **said}]:
+            return all(map(_is_blank, said.values()))
     if isinstance(output, BaseModel | Mapping):
         held = dict(output)
     elif is_dataclass(output):

@@ -124,9 +124,7 @@ def assert_pass_rate(
         gate.record["hand_off_rate"] = sum(verdict.hand_off is not None for verdict in verdicts) / len(verdicts)
     comparison = None
     if baseline is not None:
-        models = sorted({verdict.model for verdict in verdicts if verdict.model and not verdict.hand_off})
-        run = Baseline(cases, " on ".join([gate.judge.version, *models[-1:]]))
-        comparison = hold_to_baseline(gate, baseline, run, ids, {})
+        comparison = hold_to_baseline(gate, baseline, Baseline(cases, _judge_of(gate, verdicts)), ids, {})
     detectable = gate.record.get("detectable_drop") or compare(cases, cases).detectable_drop
     found: PassRate[VerdictT] = _found(judged, cases, detectable, true_rate(gate, judged, wanted))
 
@@ -145,6 +143,12 @@ def assert_pass_rate(
 
 def _renamed(held: Mapping[str, Any], names: Mapping[str, str]) -> Any:
     return {names[name]: each for name, each in held.items()}
+
+
+def _judge_of(gate: Gate, verdicts: Sequence[Verdict[Any]]) -> str | None:
+    """The judge's version, and the newest model that answered for it."""
+    models = sorted({verdict.model for verdict in verdicts if verdict.model and not verdict.hand_off})
+    return " on ".join([gate.judge.version, *models[-1:]]) if verdicts else None
 
 
 def _found(
@@ -196,10 +200,11 @@ def _headline(judged: _Judged, rate: float, missed: float | None) -> str:
 
 def _failing_cases(judged: _Judged, comparison: Comparison | None, *, all_of_them: bool) -> list[str]:
     """The worst sample of the cases that did most to fail the gate."""
-    broken = {case: comparison.moves[case] for case in comparison.broken} if comparison else {}
+    moves, broken = (comparison.moves, set(comparison.broken)) if comparison else ({}, set())
+    fell = {case: move for case, move in moves.items() if move < 0 or case in broken}
     worst = {case: _worst_first(samples)[0] for case, samples in judged.items()}
-    failing = [case for case, sample in worst.items() if sample.outcome != "passed" and (all_of_them or case in broken)]
-    failing.sort(key=lambda case: (broken.get(case, 2), worst[case].outcome != "wrong"))
+    failing = [case for case, sample in worst.items() if sample.outcome != "passed" and (all_of_them or case in fell)]
+    failing.sort(key=lambda case: (fell.get(case, 2), worst[case].outcome != "wrong"))
     lines = []
     for case in failing[:_CASES_SHOWN]:
         passed, count = sum(sample.outcome == "passed" for sample in judged[case]), len(judged[case])

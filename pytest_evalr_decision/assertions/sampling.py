@@ -27,7 +27,7 @@ class _Result(NamedTuple):
     case: Any
     number: int
     output: Any = None
-    error: Exception | None = None
+    error: BaseException | None = None
 
 
 def sample(
@@ -83,8 +83,11 @@ def _sample(
                 output = app(_own_copy(inputs[case]))
                 if inspect.isawaitable(output):
                     output = asyncio.run_coroutine_threadsafe(_awaited(output), loop()).result()
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             return _Result(case, number, error=error)
+        except BaseException as error:  # Such as `pytest.fail` and a timeout, which must end the test now.
+            error.add_note(f"In case {excerpt(str(case), 200)}.")
+            raise
         return _Result(case, number, output)
 
     jobs = [partial(run, case, number) for case in inputs for number in range(samples)]
@@ -100,7 +103,7 @@ def _sample(
 
 
 def _finishing(jobs: Sequence[Callable[[], _Result]], concurrency: int) -> Iterator[_Result]:
-    """The jobs' results as they come. An interruption starts no more."""
+    """The jobs' results as they come. An interruption starts no more, and waits for none that hangs."""
     if concurrency == 1:
         yield from (job() for job in jobs)
         return
@@ -109,7 +112,7 @@ def _finishing(jobs: Sequence[Callable[[], _Result]], concurrency: int) -> Itera
         for future in as_completed([pool.submit(copy_context().run, job) for job in jobs]):
             yield future.result()
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown(wait=False, cancel_futures=True)
 
 
 def _own_copy(input: Any) -> Any:
@@ -120,7 +123,10 @@ def _own_copy(input: Any) -> Any:
 
 
 async def _awaited(output: Awaitable[Any]) -> Any:
-    return await output
+    try:
+        return await output
+    except SystemExit as error:  # It would stop the loop, and every other sample would wait for ever.
+        raise RuntimeError(f"The application exited with {error.code!r}.") from error
 
 
 _starting = threading.Lock()

@@ -64,4 +64,5 @@ def _extended(old: Case, new: Case) -> Case:
     for field, each in new.scores.items():
         kept = old.scores.get(field, [])
         scores[field] = [*kept, *islice(cycle(each), len(kept), count)]
-    return old._replace(scores=scores)
+    only_more_samples = new.samples > old.samples and scores == new.scores
+    return Case(scores, outputs=new.outputs if only_more_samples else old.outputs)

@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import NamedTuple, TypeAlias
 
 from ..common.rate_records import Change, GroupKind
-from .scores import PASS_MARK, Case, Score, credit, has_probabilities
+from .scores import PASS_MARK, Case, Score, credit, has_probabilities, passing, worst
 from .sign_flip import Family, p_values
 from .style import common_shifts, levelled
 
@@ -84,13 +84,13 @@ class _Pair(NamedTuple):
 def compare(before: Mapping[str, Case], after: Mapping[str, Case]) -> Comparison:
     """Compare two runs on the cases and fields that both have, under the later run's tags."""
     shared = {
-        name: (before[name].only(fields), after[name].only(fields))
-        for name in sorted(before.keys() & after.keys())
-        if (fields := [field for field in after[name].scores if field in before[name].scores])
+        name: pair for name in sorted(before.keys() & after.keys()) if (pair := _shared(before[name], after[name]))
     }
-    shifts = common_shifts(list(shared.values()))
+    shifts = (
+        common_shifts(list(shared.values())) if any(old.scores != new.scores for old, new in shared.values()) else {}
+    )
     cases = {name: _pairs(old, new, shifts) for name, (old, new) in shared.items()}
-    # More samples on one side make the moves lopsided, and the test up to half as likely again to alarm.
+    # More samples on one side make the moves lopsided, and false alarms likelier, so their p-values are doubled.
     groups = _groups(list(cases.values()), 2 if any(old.samples != new.samples for old, new in shared.values()) else 1)
     changes = {group.change for group in groups}
     better = "better" in changes and groups[0].after >= groups[0].before
@@ -107,37 +107,46 @@ def compare(before: Mapping[str, Case], after: Mapping[str, Case]) -> Comparison
     )
 
 
+def _shared(old: Case, new: Case) -> tuple[Case, Case] | None:
+    """Both sides of a case, in the fields that both have."""
+    if old.scores.keys() == new.scores.keys():
+        return old, new
+    fields = [field for field in new.scores if field in old.scores]
+    return (old.only(fields), new.only(fields)) if fields else None
+
+
 def _pairs(old: Case, new: Case, shifts: Mapping[str, float]) -> dict[_Key, _Pair]:
     """The case in each group that it belongs to. A sample is as good as its worst field."""
-    judged = {field: _alike(old.scores[field], new.scores[field]) for field in new.scores}
-    plain = {field: levelled(*sides, shifts.get(field, 0.0)) for field, sides in judged.items()}
-
-    def pair(fields: Sequence[str]) -> _Pair:
-        was, now, *unstyled = (
-            Case({field: view[field][side] for field in fields}).worst for view in (judged, plain) for side in (0, 1)
-        )
-        variance = sum(_squares(list(map(credit, s))) / (len(s) - 1) / len(s) for s in (was, now) if len(s) > 1)
-        return _Pair(_passing(was), _passing(now), (_move(was, now), _move(*unstyled)), variance)
-
-    whole = pair(list(judged))
-    by_field: dict[_Key, _Pair] = {("field", field): pair([field]) if len(judged) > 1 else whole for field in judged}
+    sides = {}
+    for field, scores in new.scores.items():
+        judged = _alike(old.scores[field], scores)
+        sides[field] = (*judged, *levelled(*judged, shifts.get(field, 0.0)))
+    by_field: dict[_Key, _Pair] = {("field", field): _pair(*each) for field, each in sides.items()}
+    whole = _pair(*map(worst, zip(*sides.values(), strict=True)))
     return {_OVERALL: whole} | by_field | {("tag", tag): whole for tag in new.tags}
+
+
+def _pair(was: Sequence[Score], now: Sequence[Score], *unstyled: Sequence[Score]) -> _Pair:
+    variance = _variance_of_mean(was) + _variance_of_mean(now)
+    moves = (0.0, 0.0) if was == now else (_move(was, now), _move(*unstyled))
+    return _Pair(passing(was), passing(now), moves, variance)
+
+
+def _variance_of_mean(scores: Sequence[Score]) -> float:
+    count = len(scores)
+    return _squares(list(map(credit, scores))) / (count - 1) / count if count > 1 else 0.0
 
 
 def _alike(old: Sequence[Score], new: Sequence[Score]) -> tuple[Sequence[Score], Sequence[Score]]:
     """Unless both sides have probabilities, they are compared on their passes."""
-    if has_probabilities([*old, *new]):
+    if old == new or has_probabilities([*old, *new]):
         return old, new
     return [each >= PASS_MARK for each in old], [each >= PASS_MARK for each in new]
 
 
-def _passing(scores: Sequence[Score]) -> float:
-    return fmean([each >= PASS_MARK for each in scores])
-
-
 def _move(was: Sequence[Score], now: Sequence[Score]) -> float:
     move = fmean(list(map(credit, now))) - fmean(list(map(credit, was)))
-    return move if abs(move) >= _NEGLIGIBLE or _passing(was) != _passing(now) else 0.0
+    return move if abs(move) >= _NEGLIGIBLE or passing(was) != passing(now) else 0.0
 
 
 def _squares(values: Sequence[float]) -> float:
@@ -152,10 +161,11 @@ def _groups(cases: Sequence[Mapping[_Key, _Pair]], caution: int) -> list[Group]:
             members.setdefault(key, []).append(pair)
     handicaps = {"overall": 1, "field": 1, "tag": 2}
     families = [Family([key for key in members if key[0] == kind], handicap) for kind, handicap in handicaps.items()]
+    moved = [case for case in cases if any(pair.moves != (0, 0) for pair in case.values())]
     # Each way, a case counts for whichever of its two moves makes less of a change.
     losses, gains = (
         p_values(
-            [{key: round(1000 * max(way * m for m in p.moves)) for key, p in case.items()} for case in cases], families
+            [{key: round(1000 * max(way * m for m in p.moves)) for key, p in case.items()} for case in moved], families
         )
         for way in (1, -1)
     )
@@ -179,7 +189,7 @@ def _detectable_drop(pairs: Sequence[_Pair], shared: Sequence[tuple[Case, Case]]
     if not (count := len(pairs)):
         return 1.0
     noise = max(_squares([pair.moves[1] for pair in pairs]) / count, fmean(pair.variance for pair in pairs))
-    samples = [each for _, new in shared for each in new.worst]
+    samples = [each for _, new in shared for each in worst(new.scores.values())]
     passed, failed = ([credit(each) for each in samples if (each >= PASS_MARK) == side] for side in (True, False))
     step = max(fmean(passed or [1]) - fmean(failed or [0]), _NEGLIGIBLE)
     errors = 6.2 if groups <= 2 else 7.2  # Squared. Other groups take some of the allowance of false alarms.

@@ -29,14 +29,9 @@ class Case(NamedTuple):
         return len(next(iter(self.scores.values())))
 
     @property
-    def worst(self) -> list[Score]:
-        """Each sample's lowest score."""
-        return [min(sample) for sample in zip(*self.scores.values(), strict=True)]
-
-    @property
     def passes(self) -> list[bool]:
         """Whether each sample passed in every field."""
-        return [score >= PASS_MARK for score in self.worst]
+        return [score >= PASS_MARK for score in worst(self.scores.values())]
 
     def only(self, fields: Iterable[str]) -> "Case":
         return self._replace(scores={field: self.scores[field] for field in fields})
@@ -56,6 +51,16 @@ def score(probability: float | None, passes_from: float, *, passed: bool) -> Sco
     return min(max(moved, PASS_MARK), _HIGHEST) if passed else max(min(moved, PASS_MARK - 0.001), _LOWEST)
 
 
+def worst(fields: Iterable[Sequence[Score]]) -> list[Score]:
+    """Each sample's lowest score in any field."""
+    return list(map(min, zip(*fields, strict=True)))
+
+
+def passing(scores: Sequence[Score]) -> float:
+    """The share of the scores that pass."""
+    return sum(map(PASS_MARK.__le__, scores)) / len(scores)
+
+
 def credit(score: float) -> float:
     """What a score is worth, from 0 to 1. How sure a sure answer is says nothing about the output."""
     return min(max((score - _SURELY_WRONG) / (PASS_MARK - _SURELY_WRONG), 0.0), 1.0)
@@ -67,24 +72,24 @@ def has_probabilities(scores: Iterable[Score]) -> bool:
 
 def pass_rate(cases: Iterable[Case]) -> float:
     """The mean over the cases of the share of their samples that passed."""
-    return fmean(fmean(case.passes) for case in cases)
+    return fmean([passing(worst(case.scores.values())) for case in cases])
 
 
 def rates_by_field(cases: Iterable[Case]) -> dict[str, float]:
     """Each field's pass rate in the cases that have it, worst first."""
-    return _rates((field, case.only([field])) for case in cases for field in case.scores)
+    return _rates((field, scores) for case in cases for field, scores in case.scores.items())
 
 
 def rates_by_tag(cases: Iterable[Case]) -> dict[str, float]:
     """The pass rate of each tag's cases, worst first."""
-    return _rates((tag, case) for case in cases for tag in case.tags)
+    return _rates((tag, worst(case.scores.values())) for case in cases for tag in case.tags)
 
 
-def _rates(members: Iterable[tuple[str, Case]]) -> dict[str, float]:
-    groups: dict[str, list[Case]] = {}
-    for name, case in members:
-        groups.setdefault(name, []).append(case)
-    return {name: rate for rate, name in sorted((pass_rate(cases), name) for name, cases in groups.items())}
+def _rates(members: Iterable[tuple[str, Sequence[Score]]]) -> dict[str, float]:
+    groups: dict[str, list[float]] = {}
+    for name, scores in members:
+        groups.setdefault(name, []).append(passing(scores))
+    return {name: rate for rate, name in sorted((fmean(shares), name) for name, shares in groups.items())}
 
 
 def logit(probability: float) -> float:

@@ -1,5 +1,6 @@
 import asyncio
 import itertools
+import sys
 import threading
 
 import pytest
@@ -58,6 +59,16 @@ def test_a_case_that_raises_fails_by_name():
     with pytest.raises(AssertionError, match=r"1 of 3 cases:\n  zero \(2 of 2 samples\): ZeroDivisionError") as caught:
         sample(lambda number: 1 / number, {"one": 1, "zero": 0, "two": 2}, samples=2)
     assert isinstance(caught.value.__cause__, ZeroDivisionError)
+
+
+async def exits(code):
+    sys.exit(code)
+
+
+@pytest.mark.parametrize("function", [sys.exit, exits])
+def test_a_case_that_exits_fails_by_name_too(function):
+    with pytest.raises(AssertionError, match=r"\n  gone: .*3"):
+        sample(function, {"gone": 3})
 
 
 @pytest.mark.parametrize(

@@ -10,10 +10,10 @@ UPDATE, ACCEPT = "--snapshot-update", "--evalr-accept"
 SUITE = """
 import json
 
-def gate(decision_judge, snapshot, cases=20, bad=(), samples=1, fields=("polite",), floor=None, instructions=None):
-    outputs = {f"case-{n}": Samples([f"{n % 2} polite={0.02 if n in bad else 0.98}"] * samples) for n in range(cases)}
+def gate(decision_judge, snapshot, cases=20, bad=(), p=0.02, samples=1, fields=["polite"], floor=None, **options):
+    outputs = {f"case-{n}": Samples([f"{n % 2} polite={p if n in bad else 0.98}"] * samples) for n in range(cases)}
     tags = {case: "billing" if n < 10 else "other" for n, case in enumerate(outputs)}
-    judge, expected = decision_judge(Quality, instructions=instructions), dict.fromkeys(fields, True)
+    judge, expected = decision_judge(Quality, **options), dict.fromkeys(fields, True)
     assert_pass_rate(judge, outputs, expected, at_least=floor, baseline=snapshot, tags=tags)
 
 def test_rate(decision_judge, snapshot):
@@ -99,6 +99,11 @@ def test_a_changed_judge_is_not_blamed_on_the_application(project, run):
     result = run(instructions="Be strict.")
     result.assert_outcomes(failed=1)
     result.stdout.fnmatch_lines(["E*The judge changed (from * to *), and not the application*"])
+
+
+def test_cases_that_were_unsure_can_still_get_worse(run):
+    run(UPDATE, bad=range(6), p=0.6)
+    run(bad=range(6)).stdout.fnmatch_lines(["E*0 of 20 cases broke*, with 6 more further from a pass*", "E*case-0:"])
 
 
 def test_format_1_is_held_to_the_same_rules_and_gains_probabilities(project, run):

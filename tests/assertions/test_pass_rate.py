@@ -41,6 +41,9 @@ def test_an_error_is_never_averaged_away():
         assert_pass_rate(judge, [*map(str, range(99)), Samples(["fine", 1.5])], POLITE, at_least=0.5)
 
 
+CHAT = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": ""}]
+
+
 class Turn(BaseModel):
     request: str
     reply: str | None
@@ -48,7 +51,7 @@ class Turn(BaseModel):
 
 
 @pytest.mark.parametrize(
-    "empty", ["", " \n", None, [], {"text": ""}, {"source": "S", "answer": " "}, Turn(request="Hi", reply=None)]
+    "empty", ["", " \n", None, [], {"text": ""}, {"source": "S", "answer": " "}, Turn(request="Hi", reply=None), CHAT]
 )
 def test_an_empty_output_fails_its_case(empty):
     outputs = {"silent": empty, "fine": Turn(request="", reply="Hello")}
@@ -101,7 +104,7 @@ def test_misused_options(options, cause):
         assert_pass_rate(judge, {"a": "Hello"}, POLITE, at_least=0, **options)
 
 
-@pytest.mark.parametrize("outputs", [[], "text", {"reply": "text"}])
+@pytest.mark.parametrize("outputs", [[], "text", {"reply": "text"}, CHAT])
 def test_samples_are_a_list_of_at_least_one_output(outputs):
     with pytest.raises(InvalidUse, match="Samples"):
         Samples(outputs)

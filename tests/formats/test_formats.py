@@ -27,3 +27,14 @@ def test_thresholds_of_format_2_open_whole(project):
     result.assert_outcomes(passed=1)
     result.stdout.fnmatch_lines(["*agreement gate passed on 36 labelled rows (cross-fitted)*"])
     assert "have changed" not in result.text
+
+
+def test_a_baseline_of_format_2_opens_whole(project):
+    shutil.copytree(Path(__file__).parent / "2/baseline", project.path, dirs_exist_ok=True)
+    (project.path / "suite.py").rename(project.path / "test_suite.py")
+    before = project.files()
+    result = project.run()
+    result.assert_outcomes(passed=1)
+    result.stdout.fnmatch_lines(["*baseline: no change in 3 shared cases"])
+    assert project.run("--snapshot-update").ret == 0
+    assert project.files() == before
