@@ -8,10 +8,18 @@ import sys
 
 from .interfaces import interfaces, recording
 from .page import page
+from .sampling import sampling
 from .speed import peers, scale
 
-TIMED = {"peers": peers, "scale": scale, "interfaces": interfaces, "page": page, "recording": recording}
-BY_THEMSELVES = ["calibration", "local"]
+TIMED = {
+    "peers": peers,
+    "scale": scale,
+    "interfaces": interfaces,
+    "page": page,
+    "recording": recording,
+    "sampling": sampling,
+}
+BY_THEMSELVES = ["calibration", "regression", "local"]
 """These run in the current environment. `local` needs the `local` extra, so it runs only when it is named."""
 
 
@@ -23,7 +31,7 @@ def main() -> None:
     if unknown := set(args.parts) - {*TIMED, *BY_THEMSELVES}:
         parser.error(f"no such part: {', '.join(unknown)}")
     print(f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores")
-    for part in args.parts or [*TIMED, "calibration"]:
+    for part in args.parts or [*TIMED, "calibration", "regression"]:
         if part in TIMED:
             TIMED[part](args.rounds)
         else:
