@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from .judges.language import LanguageJudge
     from .labels.dataset import Dataset, Example
     from .schema.field_kinds import MAX_CHOICES
+    from .schema.ready_made import Correctness, Faithfulness, Refusal
     from .schema.thresholds import DEFAULT_BOOLEAN_THRESHOLD
     from .schema.training import Training
     from .schema.verdict import Evaluator, Verdict
@@ -52,6 +53,7 @@ __all__ = [
     "MAX_CHOICES",
     "BrokenFile",
     "CalibrationError",
+    "Correctness",
     "Dataset",
     "Decision",
     "DecisionEvaluator",
@@ -60,6 +62,7 @@ __all__ = [
     "EvalrError",
     "Evaluator",
     "Example",
+    "Faithfulness",
     "Fallback",
     "Formatter",
     "HandOff",
@@ -74,6 +77,7 @@ __all__ = [
     "MissingRecording",
     "NotJudged",
     "PassRate",
+    "Refusal",
     "Samples",
     "SecretFound",
     "ServiceError",
@@ -118,6 +122,7 @@ _MODULES = {
     "inputs.formatting": "Formatter InputFormatter",
     "inputs.secrets": "redact_secrets",
     "schema.field_kinds": "MAX_CHOICES",
+    "schema.ready_made": "Correctness Faithfulness Refusal",
     "schema.thresholds": "DEFAULT_BOOLEAN_THRESHOLD",
     "schema.training": "Training",
     "schema.verdict": "Evaluator Verdict",

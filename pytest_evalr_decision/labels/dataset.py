@@ -10,6 +10,7 @@ from typing import Any, Generic, Self, TypeAlias
 from ..common.errors import InvalidLabels, InvalidUse
 from ..common.text import counted, excerpt, listed
 from ..schema.fields import Value, shown
+from ..schema.ready_made import default_inputs
 from ..schema.structure import structure
 from .columns import Columns
 from .example import Example, InputT, VerdictT
@@ -92,6 +93,7 @@ class Dataset(Generic[InputT, VerdictT]):
         Raises:
             InvalidLabels: With every fault in the file.
         """
+        input_type = input_type or default_inputs(verdict_type)
         paths = [Path(each) for each in ([path] if isinstance(path, str | os.PathLike) else path)]
         loaded = load(paths, Columns(input_type, verdict_type, columns, values, several=len(paths) > 1), encoding)
         dataset = cls(
@@ -125,6 +127,7 @@ class Dataset(Generic[InputT, VerdictT]):
         description: str = "",
     ) -> Self:
         """A dataset from what `records` returns, or from flat rows like those of a labels file."""
+        input_type = input_type or default_inputs(verdict_type)
         examples = examples_of_records(name, records, input_type, verdict_type)
         return cls(name, examples, input_type=input_type, verdict_type=verdict_type, description=description)
 

@@ -93,7 +93,7 @@ def ready_made(verdict_type: type[BaseModel]) -> ReadyMade | None:
     return found if found and asked == [found.field] else None
 
 
-def default_inputs(verdict_type: type[BaseModel]) -> type[BaseModel] | None:
+def default_inputs(verdict_type: type[BaseModel]) -> type[Any] | None:
     """What a judge of this type reads when it is given no `inputs=`."""
     found = _inherited(verdict_type)
     return found.inputs if found else None
