@@ -8,6 +8,7 @@ validation:
   unrecognized_links: warn
 nav:
   - Getting started: index.md
+  - Ready-made judges: ready-made.md
   - Writing good questions: questions.md
   - Recording: recording.md
   - The application's calls: application-calls.md
