@@ -17,6 +17,7 @@ from ..inputs.redaction import Redaction
 from ..judges.backends import DEFAULT_MODEL
 from ..judges.decision import DecisionEvaluator
 from ..schema.thresholds import DEFAULT_MIN_CONFIDENCE, share
+from ..session.factory import DecisionJudge
 from .checks import Expectations, check_fields, expectations
 from .explain import explanation
 from .reporting import log_checks
@@ -86,7 +87,7 @@ def assert_holds(
             session.log.fail(error)
         raise
     if session:
-        judge = session.decision_judge(asked.verdict_type, model=model, min_confidence=bar, name=CLAIMS_JUDGE)
+        judge = DecisionJudge(session)(asked.verdict_type, model=model, min_confidence=bar, name=CLAIMS_JUDGE)
     else:
         bar, model = DEFAULT_MIN_CONFIDENCE if bar is None else bar, model or DEFAULT_MODEL
         judge = DecisionEvaluator(asked.verdict_type, model=model, min_confidence=bar, name=CLAIMS_JUDGE)

@@ -88,7 +88,7 @@ class Misses:
             self._recorded[reach], questionnaire, self._questions[questionnaire.fingerprint], text
         )
         if questionnaire.respondent != "decision model":
-            why = f"the judge handed off, and its fallback has not seen this ({why})"
+            why = f"the {questionnaire.respondent}, as a judge or a fallback, has not seen this ({why})"
 
         def message() -> str:
             head = f"No recording for this judgement in {shown_path(place.path)}: {why}."

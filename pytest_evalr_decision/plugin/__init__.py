@@ -59,7 +59,9 @@ def pytest_configure(config: pytest.Config) -> None:
 @pytest.fixture(scope="session")
 def decision_judge(request: pytest.FixtureRequest) -> DecisionJudge:
     """Turn a Pydantic verdict type into a recorded judge: `decision_judge(Quality, inputs=Turn, labels=...)`."""
-    return request.config.stash[TRACKER].session().decision_judge
+    from ..session.factory import DecisionJudge
+
+    return DecisionJudge(request.config.stash[TRACKER].session())
 
 
 @pytest.fixture

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Mapping
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, overload
@@ -39,8 +38,6 @@ class DecisionJudge:
 
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._judges: dict[tuple[Any, ...], tuple[Judge[Any], tuple[Any, ...]]] = {}
-        self._lock = threading.RLock()
 
     def __repr__(self) -> str:
         return "<decision_judge>"
@@ -119,17 +116,17 @@ class DecisionJudge:
         key = tuple([None if argument is None else _identity(argument) for argument in given])
         if labels is not None:  # In a monorepo, one path means a file of each project's.
             key += (project_of(self._session.caller.file.parent, self._session.settings.root),)
-        with self._lock:
-            if key not in self._judges:
+        with self._session.building:
+            if key not in self._session.judges:
                 options = dict(zip(("inputs", "instructions", "formatter", "tracer_provider"), shared, strict=True))
                 try:
                     judge = self._decider(verdict_type, model, boolean_threshold, min_confidence, name, options)
                     # The arguments are kept so that no id in the key is ever reused.
-                    self._judges[key] = (self._complete(judge, labels, calibration, fallback, options), given)
+                    self._session.judges[key] = (self._complete(judge, labels, calibration, fallback, options), given)
                 except EvalrError as error:
                     self._session.log.fail(error)
                     raise
-            return self._judges[key][0]
+            return self._session.judges[key][0]
 
     def _decider(
         self, verdict_type: Any, model: Any, yes: PerField | None, bars: PerField | None, name: str | None, options: Any

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import threading
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -16,7 +17,6 @@ from ..common.errors import OUTSIDE_A_TEST, HandOff, InvalidUse
 from ..inputs.secrets import redact_secrets
 from ..judges.judgement import Response
 from ..labels.identity import input_key
-from .factory import DecisionJudge
 from .judgement_records import judge_record, judgement_records
 from .log import RunLog
 from .queue_records import queue_record
@@ -62,7 +62,9 @@ class Session:
             shared_folder=self.shared_folder,
             progress=progress,
         )
-        self.decision_judge = DecisionJudge(self)
+        self.judges: dict[tuple[Any, ...], tuple[Judge[Any], tuple[Any, ...]]] = {}
+        """Each judge that `DecisionJudge` has built, and its arguments, by a key made of those."""
+        self.building = threading.RLock()
         self.registrations: list[Registration] = []
         self.test_files: Sequence[Path] = ()
         """The modules that were collected."""
