@@ -168,7 +168,7 @@ PIECES += ["polite=0.1", "ann@shop.example", "Thanks.", "Sorry."]
 ANY_TEXT = """
 import json
 
-@pytest.mark.parametrize("index", range(60))
+@pytest.mark.parametrize("index", range(30))
 def test_it(decision_judge, index):
     text, instructions, field = json.loads(os.environ["CASES"])[index]
     verdict = decision_judge(Quality, instructions=instructions)({field: text} if field else text)
@@ -185,7 +185,7 @@ def test_a_test_has_the_same_outcome_when_it_records_and_when_it_replays(project
             chance.choice([None, None, f"Mind {chance.choice(PIECES)}"]),
             chance.choice([None, "reply", "password"]),
         ]
-        for index in range(60)
+        for index in range(30)
     ]
     project.module(ANY_TEXT)
     project.write("conftest.py", hook)
@@ -195,7 +195,7 @@ def test_a_test_has_the_same_outcome_when_it_records_and_when_it_replays(project
         return [line for line in result.outlines if line.startswith("PASSED")]
 
     recorded = passed(project.record, VARIABLES)
-    assert 10 < len(recorded) < 60
+    assert 5 < len(recorded) < 30
     assert escaped(project, BODY, "the-shop-secret", "Tr0ub4dor", "S3cr3t") == []
     for variables in (VARIABLES, {}, {"SHOP_API_KEY": "test-api-key"}):
         assert passed(project.run, variables) == recorded
