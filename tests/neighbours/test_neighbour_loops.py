@@ -66,7 +66,7 @@ def test_no_loop_is_closed_under_a_judge(project):
     project.module(SUITE)
     recorded = project.record("-W", "error", process=True)
     recorded.assert_outcomes(passed=18)
-    assert recorded.asked == 2 * (9 * 5 + 3) + 1
+    assert recorded.asked == 2 * (9 * 5 + 3 + 1)
     assert (recorded.ret, recorded.errlines) == (0, [])
 
     replayed = project.run("-W", "error")
