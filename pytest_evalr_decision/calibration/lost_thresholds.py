@@ -1,6 +1,5 @@
 """Finding the thresholds that a rename has left behind, so that a judge does not go on without them."""
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 from ..cassettes.project_source import ProjectSource
 from ..common.errors import BrokenFile
 from ..judges.decision import DecisionEvaluator
+from ..judges.judge import default_name
 from ..labels.dataset import Dataset
 from . import thresholds_file
 from .thresholds_file import Committed
@@ -27,7 +27,7 @@ def find_lost(
         if not beside and _labels_exist(path, committed):
             continue  # Another project's, as like as not.
         if committed.shares_rows_with(dataset) or (beside and path.name.startswith(f"{dataset.name}.")):
-            if same_name or same_judge or not _is_named_in(source, committed.judge):
+            if same_name or not _is_named_in(source, committed.judge):
                 return path, committed
         elif same_name and (same_judge or not _labels_exist(path, committed)) and beside:
             return path, committed
@@ -49,6 +49,5 @@ def _labels_exist(path: Path, committed: Committed) -> bool:
 
 
 def _is_named_in(source: ProjectSource, name: str) -> bool:
-    """Whether another judge may still have the name, given or by default from its class."""
-    words = re.escape(name.removesuffix("-decision")).replace("_", "_?")
-    return source.mentions(rf"""name\s*=\s*["']{re.escape(name)}["']|(?i:class {words}\()""")
+    """Whether another labelled judge still has the name, given or by default from its class."""
+    return any(name == (given or default_name(kind, "decision")) for kind, given in source.labelled_judges())

@@ -1,5 +1,6 @@
 """What a project's Python files say about who may need its recordings. They are read, never imported."""
 
+import ast
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,6 +11,8 @@ from pathlib import Path
 
 _RECORDS = r"evalr|judge"
 _TEST = r"(?m)^\s*(?:(?:async )?def test|class Test)"
+# What only picks or orders the tests changes no recording.
+_ORDERING = r"(?m)^def pytest_collection_modifyitems.*(?:\n(?:[ \t)].*)?)*"
 _NOT_SWITCHES = r"HOME|USER|PATH|PWD|SHELL|TERM|PYTEST_\w+|\w*(?:KEY|TOKEN|SECRET|PASSWORD|PASS)(?:_\d+)?"
 
 
@@ -29,7 +32,8 @@ class ProjectSource:
     def switches(self) -> set[str]:
         """The environment variables that it may read, credentials aside, and the options that it adds to pytest."""
         names: set[str] = set()
-        for text in self._texts.values():
+        for whole in self._texts.values():
+            text = re.sub(_ORDERING, "", whole)
             if "environ" in text or "getenv" in text or "decouple" in text:
                 names.update(re.findall(r"""["']([A-Z][A-Z0-9_]+)["']""", text))
             if "BaseSettings" in text:
@@ -40,8 +44,19 @@ class ProjectSource:
                 names.update(f"--{dest}" for dest in re.findall(r"""dest=["'](\w+)""", text))
         return {name for name in names if not re.fullmatch(_NOT_SWITCHES, name)}
 
-    def mentions(self, pattern: str) -> bool:
-        return any(re.search(pattern, text) for text in self._texts.values())
+    def labelled_judges(self) -> Iterator[tuple[str, str | None]]:
+        """The verdict type and the `name=`, if any, of each call that has `labels=`."""
+        for text in (text for text in self._texts.values() if "labels" in text and re.search(_RECORDS, text)):
+            with suppress(SyntaxError, ValueError):
+                nodes = list(ast.walk(ast.parse(text)))
+                for call in (node for node in nodes if isinstance(node, ast.Call) and node.args):
+                    given = {keyword.arg: keyword.value for keyword in call.keywords}
+                    if "labels" in given:
+                        # A name that is not written in the call may be any string of its file.
+                        name = given.get("name")
+                        written = [name] if isinstance(name, ast.Constant) else nodes
+                        names = [str(n.value) for n in written if isinstance(n, ast.Constant)] if name else [None]
+                        yield from ((ast.unparse(call.args[0]).rpartition(".")[2], each) for each in names)
 
     def test_modules(self) -> list[Path]:
         """The files that define a test, whatever they are named."""

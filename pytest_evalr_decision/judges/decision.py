@@ -94,7 +94,7 @@ class DecisionEvaluator(ModelJudge[FirstT_co, LastT_co]):
                 "judge the type with a language model (LanguageJudge)."
             )
         super().__init__(
-            name=name or default_name(verdict_type, "decision"),
+            name=name or default_name(verdict_type.__name__, "decision"),
             verdict_type=verdict_type,
             inputs=inputs or default_inputs(verdict_type),
             formatter=formatter or (_ANY_LENGTH if issubclass(verdict_type, Faithfulness) else None),

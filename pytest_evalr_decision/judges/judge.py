@@ -232,7 +232,7 @@ def handed_off_if_unsure(judgement: Judgement, minimum: float | None = None) -> 
     return judgement._replace(error=HandOff(f"{verdict.evaluator} is unsure of {', '.join(low)}")) if low else judgement
 
 
-def default_name(verdict_type: type, suffix: str) -> str:
+def default_name(type_name: str, suffix: str) -> str:
     """`ReplyQuality` becomes `reply_quality-decision`."""
-    words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", verdict_type.__name__)
+    words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", type_name)
     return f"{words.lower()}-{suffix}"

@@ -66,7 +66,7 @@ class LanguageJudge(_WholeVerdictJudge[FirstT_co, LastT_co]):
     ) -> None:
         super().__init__(
             verdict_type,
-            name=name or default_name(verdict_type, "judge"),
+            name=name or default_name(verdict_type.__name__, "judge"),
             inputs=inputs or default_inputs(verdict_type),
             formatter=formatter,
             tracer_provider=tracer_provider,

@@ -147,12 +147,8 @@ def test_a_renamed_judge_fails_until_it_is_refitted(fitted, edits, labels):
 
 
 def test_another_judge_of_the_same_labels_need_not_be_calibrated(fitted):
-    fitted.module("""
-        def test_other(decision_judge):
-            judge = decision_judge(Quality, inputs=Turn, labels="labels.csv", name="b", model="typesafe:jev-2.0.0")
-            assert_verdict(judge(Turn(request="Hi", reply="Hello")), polite=True)
-    """)
-    fitted.record().assert_outcomes(passed=1)
+    fitted.module(SUITE.replace("formatter=plain", "formatter=plain, name='twin'"), "test_twin")
+    fitted.run("test_twin.py::test_reply").assert_outcomes(passed=1)
 
 
 @pytest.mark.parametrize(
