@@ -98,7 +98,10 @@ class Standing(NamedTuple):
 
     def _change(self) -> list[str]:
         found, groups = self.comparison, self._groups()
-        places = [group_name(group) for group in groups[1:] if group["change"] == found.change]
+        changed = [group for group in groups[1:] if group["change"] == found.change]
+        # The tally is of all the fields and tags, so one that has only some of the broken cases says how many.
+        apart = found.change == "worse" and any(group["broken"] != len(found.broken) for group in changed)
+        places = [group_name(group) + f" ({group['broken']:,} broke)" * apart for group in changed]
         why = ""
         if found.change == "worse":
             tested = found.p_value <= FALSE_ALARM_RATE
@@ -107,7 +110,10 @@ class Standing(NamedTuple):
             )
         head = f"{found.change.capitalize()} than the baseline{' in ' * bool(places)}{listed(places)}"
         shown = [groups[0], *shown_groups(groups, _GROUPS_SHOWN, unmoved=True)]
-        return [f"{head}: {self._tally()}{why}.", *(f"  {printable(change_phrase(g, self.noun))}" for g in shown)]
+        return [
+            f"{head}{'. In all,' if apart else ':'} {self._tally()}{why}.",
+            *(f"  {printable(change_phrase(g, self.noun))}" for g in shown),
+        ]
 
     def _cause(self) -> list[str]:
         """Whether it was the judge that changed."""

@@ -13,7 +13,7 @@ from ..common.text import listed, suggestion
 from ..schema.answers import round_probability
 from ..schema.fields import VerdictField, shown
 from ..schema.structure import verdict_fields
-from ..schema.thresholds import DEFAULT_MIN_CONFIDENCE, is_sure
+from ..schema.thresholds import DEFAULT_BOOLEAN_THRESHOLD, DEFAULT_MIN_CONFIDENCE, is_sure
 from ..schema.verdict import Verdict
 from .matchers import Exactly, Matcher
 
@@ -128,4 +128,12 @@ def check_fields(verdict: Verdict[Any], expected: Expectations, given_bars: Mapp
                 "outcome": outcome,
             }
         )
+        if field.kind == "yes_no" and bar is not None:
+            yes_at = verdict.boolean_threshold.get(name, DEFAULT_BOOLEAN_THRESHOLD)
+            if bar < yes_at or bar < 1 - yes_at:
+                # Each answer that is accepted is given from its own probability up.
+                starts = {True: yes_at, False: round_probability(1 - yes_at)}
+                needs = min((start for answer, start in starts.items() if matcher.accepts(answer)), default=bar)
+                if needs > bar:
+                    checks[-1]["needs"] = needs
     return checks

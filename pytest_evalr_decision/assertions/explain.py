@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ..common.findings import finding
 from ..common.records import FieldCheck, overall_outcome
-from ..common.text import excerpt, figure, printable, quoted
+from ..common.text import excerpt, printable
 from ..schema.structure import verdict_fields
-from ..schema.thresholds import DEFAULT_BOOLEAN_THRESHOLD
 from ..schema.verdict import Verdict
 
 _NEXT = {
@@ -22,22 +22,10 @@ _NEXT = {
 }
 
 
-def finding(verdict: Verdict[Any], check: FieldCheck, *, expects: bool = True) -> str:
-    """One field's result on one line."""
-    said = printable(f"expected {check['expected']}, " if expects else "") + f"got {excerpt(check['actual'], 200)}"
-    probability, bar = check["probability"], check["bar"]
-    if probability is None:
-        return said if bar is None else f"{said}; it has no probability to meet the bar of {figure(bar)}"
-    yes_at = verdict.boolean_threshold.get(check["name"], DEFAULT_BOOLEAN_THRESHOLD)
-    moved = "" if yes_at == DEFAULT_BOOLEAN_THRESHOLD else f", yes from {figure(yes_at)}"
-    return f"{said}; P({printable(check['expected'])}) = {figure(probability, bar)}, bar {figure(bar)}{moved}"
-
-
 def explanation(
     verdict: Verdict[Any],
     checks: Sequence[FieldCheck],
     *,
-    expects: bool = True,
     titles: Mapping[str, str] = {},
     next_steps: Mapping[str, str] = _NEXT,
 ) -> str:
@@ -46,7 +34,6 @@ def explanation(
     Args:
         verdict: What the judge said.
         checks: How each field fared.
-        expects: False if the checks were only of whether the verdict is sure.
         titles: What to call a field, where that is not its name and question.
         next_steps: The advice for each outcome.
     """
@@ -56,7 +43,7 @@ def explanation(
     by = printable(verdict.evaluator + (f" on {verdict.model}" if verdict.model else ""))
     lines = [f"{tally} of {len(checks)} checked, judged by {by}"]
     if verdict.input is not None:
-        lines += quoted(verdict.input.text)
+        lines += verdict.input.quotation()
     if verdict.shortened:
         lines.append("The input was shortened before it was judged.")
     if verdict.hand_off:
@@ -66,6 +53,6 @@ def explanation(
         outcome = "ok" if check["outcome"] == "passed" else check["outcome"]
         title = titles.get(check["name"]) or check["name"] + (f": {excerpt(question, 300)}" if question else "")
         lines.append(f"{outcome:7}{title}")
-        lines.append(f"{'':7}{finding(verdict, check, expects=expects)}")
+        lines.append(f"{'':7}{finding(check)}")
     lines += verdict.written_reasons()
     return "\n".join([*lines, next_steps[overall_outcome(checks)]])

@@ -5,8 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..common.errors import InvalidUse
+from ..common.findings import finding, needed
 from ..common.rate_records import CaseResult, SampleResult
-from ..common.records import FieldCheck, Outcome, overall_outcome
+from ..common.records import CHECK_FIELD, FieldCheck, Outcome, overall_outcome
 from ..common.text import compact_json, digest, excerpt
 from ..gates.gate import Gate
 from ..judges.judge import run_blocking
@@ -17,12 +18,7 @@ from ..schema.verdict import Verdict
 from ..stats.scores import PASS_MARK, Case, Score, score
 from .cases import is_empty
 from .checks import Expectations, check_fields
-from .explain import finding
-from .matchers import Matcher
 from .reporting import log_checks
-
-CHECK = "check()"
-"""What `check=` is called among the fields, none of which can have that name."""
 
 
 class JudgedSample(NamedTuple):
@@ -45,9 +41,7 @@ class JudgedSample(NamedTuple):
         if (verdict := self.verdict) is None:
             return ["  wrong  the output is empty"]
         lines = [f"  | {verdict.input.excerpt if verdict.input else ''}"]
-        lines += [
-            f"  {c['outcome']:7}{c['name']}: {finding(verdict, c)}" for c in self.checks if c["outcome"] != "passed"
-        ]
+        lines += [f"  {c['outcome']:7}{c['name']}: {finding(c)}" for c in self.checks if c["outcome"] != "passed"]
         return lines + [f"  {line}" for line in verdict.written_reasons()]
 
 
@@ -70,13 +64,13 @@ def judge_cases(
 
     def judged(case: str, number: int) -> JudgedSample:
         if (judgement := judgements.get((case, number))) is None:
-            names = [field.name for field, _ in wanted[case]] + ([CHECK] if check else [])
+            names = [field.name for field, _ in wanted[case]] + ([CHECK_FIELD] if check else [])
             return JudgedSample(None, (), dict.fromkeys(names, False))
         verdict = judgement.result()
         checks = check_fields(verdict, wanted[case], {})
-        scores = {c["name"]: _score(verdict, *expected, c) for expected, c in zip(wanted[case], checks, strict=True)}
+        scores = {c["name"]: _score(verdict, field, c) for (field, _), c in zip(wanted[case], checks, strict=True)}
         if check:
-            scores[CHECK] = met[case, number]
+            scores[CHECK_FIELD] = met[case, number]
             checks.append(_as_field(passed=met[case, number]))
         log_checks(verdict, checks, "case", case)
         return JudgedSample(judgement, checks, scores)
@@ -99,7 +93,7 @@ def _meets(check: Callable[[Any], Any], output: Any, case: str) -> bool:
 def _as_field(*, passed: bool) -> FieldCheck:
     outcome: Outcome = "passed" if passed else "wrong"
     return {
-        "name": CHECK,
+        "name": CHECK_FIELD,
         "expected": "True",
         "actual": str(passed),
         "probability": None,
@@ -108,14 +102,13 @@ def _as_field(*, passed: bool) -> FieldCheck:
     }
 
 
-def _score(verdict: Verdict[Any], field: VerdictField, matcher: Matcher, check: FieldCheck) -> Score:
-    passed, bar = check["outcome"] == "passed", check["bar"] or 0.0
+def _score(verdict: Verdict[Any], field: VerdictField, check: FieldCheck) -> Score:
+    passed, least = check["outcome"] == "passed", needed(check) or 0.0
     yes_at = verdict.boolean_threshold.get(field.name, DEFAULT_BOOLEAN_THRESHOLD)
     # Under another threshold, a list's probability does not tell how near its options came to theirs.
     if field.kind == "options" and yes_at != DEFAULT_BOOLEAN_THRESHOLD:
         return passed
-    given_from = yes_at if matcher.accepts(True) else 1 - yes_at
-    return score(check["probability"], max(bar, given_from if field.kind == "yes_no" else 0.5), passed=passed)
+    return score(check["probability"], least if field.kind == "yes_no" else max(least, 0.5), passed=passed)
 
 
 def scored(samples: Sequence[JudgedSample], tags: Sequence[str]) -> Case:

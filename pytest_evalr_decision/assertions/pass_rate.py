@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from ..common.active import active_session
 from ..common.errors import InvalidUse
 from ..common.rate_records import RateResult
-from ..common.records import Outcome
+from ..common.records import CHECK_FIELD, Outcome
 from ..common.text import counted, excerpt, figure, listed, printable
 from ..gates.gate import Gate
 from ..report.rate_wording import rate_facts
@@ -21,7 +21,7 @@ from ..stats import rates, scores
 from ..stats.paired import Comparison, compare
 from .baseline import hold_to_baseline, require_snapshot
 from .cases import Samples, by_id, expected_by_case, tags_by_case
-from .judged_cases import CHECK, JudgedSample, case_result, judge_cases, scored
+from .judged_cases import JudgedSample, case_result, judge_cases, scored
 from .reporting import close_gate, shown_ids
 from .stored_baseline import Baseline
 from .true_rate import true_rate
@@ -166,7 +166,7 @@ def _found(
         verdicts={name: each[0] for name, each in verdicts.items() if each},
         passes=passes,
         interval=interval,
-        by_field={name: each for name, each in scores.rates_by_field(cases.values()).items() if name != CHECK},
+        by_field={name: each for name, each in scores.rates_by_field(cases.values()).items() if name != CHECK_FIELD},
         by_tag=scores.rates_by_tag(cases.values()),
         detectable_drop=detectable_drop,
         corrected=corrected,

@@ -7,9 +7,10 @@ from syrupy.assertion import SnapshotAssertion
 from syrupy.extensions.amber import AmberSnapshotExtension
 
 from ..common.errors import BrokenFile, InvalidUse
+from ..common.findings import odds
 from ..common.records import FieldCheck, overall_outcome
 from ..common.text import printable
-from ..schema.answers import round_probability
+from ..schema.answers import probability_of, round_probability
 from ..schema.fields import record_value, shown
 from ..schema.structure import verdict_fields
 from ..schema.thresholds import share
@@ -30,6 +31,8 @@ class VerdictExtension(AmberSnapshotExtension):
 
     tolerance = DEFAULT_TOLERANCE
     moved: dict[str, str]
+    """How each field that does not match has changed."""
+    before: dict[str, dict[str, Any]]
 
     @classmethod
     def get_snapshot_name(cls, *, test_location: Any, index: Any = 0) -> str:
@@ -42,7 +45,7 @@ class VerdictExtension(AmberSnapshotExtension):
     def matches(self, *, serialized_data: Any, snapshot_data: Any) -> bool:
         before, now = stored.loads("fields", snapshot_data) or {}, stored.loads("fields", serialized_data) or {}
         changes = {name: _change(before.get(name), now.get(name), self.tolerance) for name in before | now}
-        self.moved = {name: change for name, change in changes.items() if change}
+        self.before, self.moved = before, {name: change for name, change in changes.items() if change}
         return not self.moved
 
     def diff_lines(self, serialized_data: Any, snapshot_data: Any) -> Iterator[str]:
@@ -74,16 +77,19 @@ class VerdictSnapshot(SnapshotAssertion):
         checked = [(prefix, verdict, _own_checks(verdict)) for prefix, verdict in _verdicts(other)]
         for _, verdict, checks in checked:
             if overall_outcome(checks) != "passed":
+                for check in checks:
+                    said = "the judge is unsure" if check["outcome"] == "unsure" else f"got {check['actual']}"
+                    check["finding"] = printable(said) + f"; {odds(check)}" * (check["probability"] is not None)
                 log_checks(verdict, checks, "assertion")
-                why = explanation(verdict, checks, expects=False)
+                why = explanation(verdict, checks)
                 raise AssertionError(f"An unsure verdict is neither stored nor matched: {why}")
         matches = super().__eq__(other)
         if isinstance(error := self.executions[self.num_executions - 1].exception, BrokenFile):
             raise error
         for prefix, verdict, checks in checked:
             for check in checks:
-                if not matches and prefix + check["name"] in extension.moved:
-                    check.update({"expected": "as in the snapshot", "outcome": "wrong"})
+                if not matches and (name := prefix + check["name"]) in extension.moved:
+                    _mark_changed(check, verdict, extension.before.get(name), extension.moved[name])
             if matches or extension.moved:
                 log_checks(verdict, checks, "assertion")
         return matches
@@ -115,6 +121,18 @@ def _own_checks(verdict: Verdict[Any]) -> list[FieldCheck]:
     return check_fields(verdict, judged, {})
 
 
+def _mark_changed(check: FieldCheck, verdict: Verdict[Any], before: dict[str, Any] | None, change: str) -> None:
+    """What is expected is the stored value, so the probability is that value's in this run."""
+    check.update({"outcome": "wrong", "finding": printable(change), "bar": None})
+    check.pop("needs", None)
+    if before is not None:
+        field, value = verdict_fields(type(verdict.value))[check["name"]], before.get("value")
+        distribution = verdict.probabilities.get(field.name)
+        comparable = distribution and isinstance(value, list) == (field.kind == "options")
+        check["expected"] = shown(value)
+        check["probability"] = probability_of(field, distribution, value) if distribution and comparable else None
+
+
 def _entries(verdict: Verdict[Any]) -> Iterator[tuple[str, dict[str, Any]]]:
     """Text is left out: a language model words it anew at each recording."""
     fields = verdict_fields(type(verdict.value))
@@ -136,10 +154,14 @@ def _label(option: Any) -> str:
 def _change(before: dict[str, Any] | None, now: dict[str, Any] | None, tolerance: float) -> str | None:
     if before is None or now is None:
         return "is not in the snapshot" if before is None else "is in the snapshot, but was not judged"
-    changed = f"was {shown(before.get('value'))}, is now {shown(now['value'])}"
+    was = before.get("value")
+    changed = f"was {shown(was)}, is now {shown(now['value'])}"
+    old, new = before.get("p", {}), now.get("p", {})
     if "out_of" in now and before.get("out_of") == now["out_of"]:
         return changed if round_probability(abs(before["value"] - now["value"]) / now["out_of"]) > tolerance else None
-    if before.get("value") != now["value"]:
+    if was != now["value"]:
+        if (option := _label(was)) in old and new:
+            return f"{changed}; P({shown(was)}) was {old[option]:.2f}, is now {new.get(option, 0):.2f}"
         return changed
     if ("p" in before) != ("p" in now):
         return (
@@ -147,7 +169,6 @@ def _change(before: dict[str, Any] | None, now: dict[str, Any] | None, tolerance
             if "p" in before
             else "no longer comes from the fallback"
         )
-    old, new = before.get("p", {}), now.get("p", {})
     moves = [
         f"P({option}) was {old.get(option, 0):g}, is now {new.get(option, 0):g}"
         for option in old | new

@@ -6,12 +6,13 @@ from statistics import fmean
 from typing import Any
 
 from ..common.active import active_session
+from ..common.records import CHECK_FIELD
 from ..gates.gate import Gate
 from ..judges.judge import Context, run_blocking
 from ..judges.judgement import Judgement
 from ..stats.rates import Estimate, corrected
 from .checks import Expectations
-from .judged_cases import CHECK, JudgedSample
+from .judged_cases import JudgedSample
 
 _Values = Mapping[str, Any]
 
@@ -25,7 +26,7 @@ def true_rate(
         return None
     examples = list(labels.dataset.fair_sample().labelled())
     # Nothing is logged: a run that records has already asked for these rows, and the rate gates nothing.
-    context = Context(session.source_for(judge, labels.cassette), blocking=True)
+    context = Context(session.source_for(judge, labels), blocking=True)
     judgements = run_blocking(judge.judge_all([example.input for example in examples], context))
     if any(judgement.calls and judgement.calls[0].response.reply is None for judgement in judgements):
         gate.lines.append(f"No corrected rate: some of {labels.name} is not recorded. Run `pytest --evalr-record`.")
@@ -57,7 +58,9 @@ def _corrected(
         return all(field.name in values and matcher.accepts(values[field.name]) for field, matcher in expected)
 
     def seems_good(sample: JudgedSample) -> bool | None:
-        return is_good(_answers(sample.judgement)) if sample.judgement and sample.scores.get(CHECK, True) else None
+        return (
+            is_good(_answers(sample.judgement)) if sample.judgement and sample.scores.get(CHECK_FIELD, True) else None
+        )
 
     labelled = [(is_good(given), is_good(said)) for given, said in rows if all(f.name in given for f, _ in expected)]
     good, bad = ([seems for label, seems in labelled if label == side] for side in (True, False))

@@ -53,6 +53,8 @@ class GroupChange(TypedDict):
     after: float
     p_value: float
     change: Change
+    broken: NotRequired[int]
+    """How many of its cases pass less often."""
 
 
 class BaselineResult(TypedDict):

@@ -14,6 +14,9 @@ Outcome: TypeAlias = Literal["passed", "wrong", "unsure"]
 CLAIMS_JUDGE = "assert_holds"
 """The name that every judgement of plain claims is reported under. That judge takes no labels."""
 
+CHECK_FIELD = "check()"
+"""What `check=` is called among the fields, none of which can have that name."""
+
 
 class FieldSetup(TypedDict):
     name: str
@@ -36,6 +39,8 @@ class JudgeRecord(TypedDict):
     fallback: str | None
     labels: str | None
     calibrated: bool
+    fitted: NotRequired[list[str]]
+    """The fields whose thresholds were fitted on labels."""
     input_fields: list[str] | None
     fields: list[FieldSetup]
 
@@ -75,6 +80,10 @@ class JudgementRecord(TypedDict):
     """This and `answers` are present only when a report file or a label queue was asked for."""
     sections: NotRequired[list[list[Any]]]
     """`[name, start, end]`: each input field's value in `text`. Plain text and conversations have none."""
+    turns: NotRequired[list[list[Any]]]
+    """`[speaker, start, end]`: what each entry of a conversation says in `text`."""
+    rows: NotRequired[list[list[str]]]
+    """`[place, id]` of each labelled row that has this input."""
     answers: NotRequired[list[Answer]]
     input: NotRequired[Any]
     """For the label queue: an object of the `inputs=` fields, text, or a conversation."""
@@ -88,6 +97,11 @@ class FieldCheck(TypedDict):
     probability: float | None
     """Of what was expected; for a labelled row, the judge's confidence in its own answer."""
     bar: float | None
+    """The field's threshold."""
+    needs: NotRequired[float]
+    """The probability that passes, where the yes threshold makes that more than `bar`."""
+    finding: NotRequired[str]
+    """What a snapshot found, in words."""
     outcome: Outcome
 
 

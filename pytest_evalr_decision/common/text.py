@@ -33,11 +33,17 @@ def excerpt(text: str, length: int = 70) -> str:
     return printable(line if len(line) <= length else f"{line[: length - 3]}...")
 
 
+def shortened(text: str, length: int) -> str:
+    """The text with its middle left out when it is long. Most of what stays is its end."""
+    if len(text) <= length + 50:
+        return text
+    start, end = text[: length // 4], text[len(text) - length + length // 4 :]
+    return f"{start}\n[... {len(text) - length:,} characters not shown ...]\n{end}"
+
+
 def quoted(text: str, length: int = 2000) -> list[str]:
-    """The text as printable lines behind a margin, with its middle left out when it is long."""
-    if len(text) > length:
-        text = f"{text[: length // 2]}\n[... {len(text) - length:,} characters not shown ...]\n{text[-length // 2 :]}"
-    return [f"  | {line}".rstrip() for line in printable(text).split("\n")]
+    """The text as printable lines behind a margin, shortened when it is long."""
+    return [f"  | {line}".rstrip() for line in printable(shortened(text, length)).split("\n")]
 
 
 def counted(count: int, noun: str) -> str:

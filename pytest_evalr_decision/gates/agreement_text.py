@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from ..calibration.measure import Cell
+from ..common.findings import against_label
 from ..common.records import Condition, GateRecord
 from ..common.text import counted, excerpt, figure, misses, printable
 from ..schema.fields import VerdictField, shown
@@ -134,10 +135,9 @@ def _disagreements(field: VerdictField, cells: Sequence[Cell], *, sealed: bool) 
     lines = [f"  The most confident disagreements{among}. Check these labels first:"] if worst else []
     lines = ["  The held-out rows are a sealed test set, so none of them is listed.", *lines] if sealed else lines
     for cell in worst:
-        sure = "" if cell.confidence is None else f" at {cell.confidence:.2f}"
+        said = against_label(shown(cell.label), shown(cell.answer), cell.confidence)
         place = excerpt(cell.row.example.place, 200)
-        lines.append(printable(f"    {place}: labelled {shown(cell.label)}, judged {shown(cell.answer)}{sure}"))
+        lines.append(printable(f"    {place}: {said}"))
         if (verdict := cell.row.verdict) is not None and verdict.input is not None:
-            said = [verdict.input.excerpt, *verdict.written_reasons()]
-            lines += [f"      | {line}" for line in said]
+            lines += [f"      | {line}" for line in (verdict.input.excerpt, *verdict.written_reasons())]
     return lines

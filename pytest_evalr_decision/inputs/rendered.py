@@ -4,7 +4,8 @@ import json
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple, Self, TypeAlias
 
-from ..common.text import excerpt
+from ..common.passages import field_shares, gist, last_turns
+from ..common.text import quoted, shortened
 from .conversation import conversation_entries
 from .secrets import map_text
 
@@ -54,18 +55,34 @@ class RenderedInput(NamedTuple):
 
     @property
     def excerpt(self) -> str:
-        """The start of each section, on one line."""
-        shown = self.sections[:4]
-        return " / ".join(excerpt(part.text, 120 // len(shown)) for part in shown) or excerpt(self.text, 100)
+        """The part that matters, on one line."""
+        text = self.state if isinstance(self.state, str) else ""
+        return gist(text, [(part.name, part.text) for part in self.sections], self.turns, 140)
+
+    @property
+    def turns(self) -> list[tuple[str, str]]:
+        """A conversation's speakers, each with its text."""
+        return [] if isinstance(self.state, str) else _turns(self.state)
+
+    def quotation(self, length: int = 2000) -> list[str]:
+        """The part that matters, as lines for a failure."""
+        if self.sections:
+            shares = field_shares([(part.name, part.text) for part in self.sections], length)
+            parts = zip(self.sections, shares, strict=True)
+            text = "\n\n".join([f"{part.heading}\n{shortened(part.text, share)}" for part, share in parts])
+        elif isinstance(self.state, str):
+            return quoted(self.state, length)
+        else:
+            text = "\n".join(last_turns(self.turns, length))
+        return quoted(text, len(text))
+
+    def turn_offsets(self) -> list[list[Any]]:
+        """Each turn's speaker, and where what it says starts and ends in the text."""
+        return _offsets([(speaker, f"{speaker}: ", said) for speaker, said in self.turns], "\n")
 
     def offsets(self) -> list[list[Any]]:
         """Each section's name, and where its value starts and ends in the text."""
-        found, position = [], 0
-        for part in self.sections:
-            start = position + len(part.heading) + 1
-            found.append([part.name, start, start + len(part.text)])
-            position = start + len(part.text) + 2
-        return found
+        return _offsets([(part.name, f"{part.heading}\n", part.text) for part in self.sections], "\n\n")
 
     def with_text_changed(self, change: Callable[[str], str]) -> "RenderedInput":
         """The whole state, changed. The sections stay if the same change to each of them gives that state."""
@@ -82,7 +99,21 @@ def state_text(state: State) -> str:
 
 def conversation_lines(state: Mapping[str, Any]) -> list[str]:
     """A conversation, one entry to an item."""
-    return [f"{speaker}: {value_text(said)}" for speaker, said in conversation_entries(state)]
+    return [f"{speaker}: {said}" for speaker, said in _turns(state)]
+
+
+def _turns(state: Mapping[str, Any]) -> list[tuple[str, str]]:
+    return [(speaker, value_text(said)) for speaker, said in conversation_entries(state)]
+
+
+def _offsets(parts: Iterable[tuple[str, str, str]], separator: str) -> list[list[Any]]:
+    """Each part is a name, the heading that is written for it, and its text."""
+    found, position = [], 0
+    for name, heading, text in parts:
+        start = position + len(heading)
+        found.append([name, start, start + len(text)])
+        position = start + len(text) + len(separator)
+    return found
 
 
 def value_text(value: Any) -> str:

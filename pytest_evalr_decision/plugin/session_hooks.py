@@ -22,6 +22,7 @@ from ..session.settings import Settings
 from ..session.workers import Worker
 from .evidence import collected_tests, evidence_of, why_partial
 from .failures import add_to_junit, fail_report
+from .outcomes import mark_outcome, pytest_results
 from .run_state import RunState
 
 
@@ -74,6 +75,8 @@ class SessionHooks:
         report = yield
         if (failure := log.take_failure()) is not None:
             fail_report(report, failure, call)
+        if report.failed or hasattr(report, "wasxfail"):
+            mark_outcome(report, failure or (call.excinfo.value if call.excinfo else None), self.session)
         if self._is_worker and (log.records or report.failed or self.session.settings.writes):
             vars(report)["evalr"] = parcels.pack(self.session)
         return report
@@ -106,6 +109,7 @@ class SessionHooks:
         result = run_result(
             self.session.reported_records(),
             exit_status=session.exitstatus,
+            tests=pytest_results(self._config, self.session),
             partial=why_partial(session, lost_worker=self._state.lost_worker),
             unused=finished.unused,
             pruned=finished.pruned,

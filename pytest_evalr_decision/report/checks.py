@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING
 
+from ..common.findings import needed
 from .result import ClosePass
 
 if TYPE_CHECKING:
@@ -13,21 +14,21 @@ if TYPE_CHECKING:
     from ..common.records import CheckRecord, FieldCheck
 
 CLOSE_MARGIN = 0.05
-"""A pass is close when it clears its bar by less than this, and by less than half the way from the bar to 1."""
+"""A pass is close when it has less than this to spare, and less than half the way from what it needs to 1."""
 
 
 def margin(field: FieldCheck) -> float:
-    """How far the field's probability is above its bar."""
-    probability, bar = field["probability"], field["bar"]
-    return math.inf if probability is None or bar is None else probability - bar
+    """How far the field's probability is above what it needs."""
+    probability, least = field["probability"], needed(field)
+    return math.inf if probability is None or least is None else probability - least
 
 
 def is_close(field: FieldCheck) -> bool:
-    """Whether a small shift in the probability would put it under its bar."""
-    probability, bar = field["probability"], field["bar"]
-    if probability is None or bar is None:
+    """Whether a small shift in the probability would fail it."""
+    probability, least = field["probability"], needed(field)
+    if probability is None or least is None:
         return False
-    return probability - bar < CLOSE_MARGIN - 1e-9 and probability - bar < 1 - probability
+    return probability - least < CLOSE_MARGIN - 1e-9 and probability - least < 1 - probability
 
 
 def location(check: CheckRecord) -> str:

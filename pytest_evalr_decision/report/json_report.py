@@ -8,7 +8,7 @@ from typing import Any
 from ..common.errors import BrokenFile
 from ..common.text import excerpt, printable
 from .checks import close_passes
-from .result import Call, Cause, Judgement, JudgeResult, Note, RunResult, Section
+from .result import Call, Cause, FailedTest, Judgement, JudgeResult, Note, PytestResults, RunResult, Section
 
 FORMAT = 1
 
@@ -17,11 +17,13 @@ _encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 
 def render(result: RunResult) -> str:
     """The whole result, with one judge or judgement on a line."""
+    tests = result.tests
     document = {
         "format": FORMAT,
         "passed": result.exit_status == 0,
         "exit_status": result.exit_status,
         "partial": result.partial,
+        "tests": tests and tests._asdict() | {"failed": [test._asdict() for test in tests.failed]},
         "cost": result.cost,
         "causes": [{"source": source, "cause": cause, "count": count} for source, cause, count in result.causes],
         "notes": [note._asdict() for note in result.notes],
@@ -64,12 +66,20 @@ def parse(data: bytes, name: str) -> RunResult:
         judges=[JudgeResult(**_members(judge, JudgeResult._fields)) for judge in document["judges"]],
         judgements=judgements,
         close_passes=close_passes(check for judgement in judgements for check in judgement.checks),
+        tests=_tests(document["tests"]) if document.get("tests") else None,
     )
+
+
+def _tests(tests: dict[str, Any]) -> PytestResults:
+    failed = [FailedTest(**_members(test, FailedTest._fields)) for test in tests["failed"]]
+    return PytestResults(tests["counts"], failed, tests["xfailed"])
 
 
 def _judgement(judgement: dict[str, Any]) -> Judgement:
     return Judgement(**_members(judgement, Judgement._fields))._replace(
         sections=[Section(*section) for section in judgement.get("sections", ())],
+        turns=[Section(*turn) for turn in judgement.get("turns", ())],
+        rows=judgement.get("rows", []),
         calls=[Call(**_members(call, Call._fields)) for call in judgement["calls"]],
     )
 

@@ -37,7 +37,12 @@ class JoinedJudgements(Sequence[Judgement]):
                 check = check.copy()
                 check.pop("test", None)
             checks[check["judge"], check["key"]].append(check)
-        graded = [_judgement(*name, records[name], checks[name]) for name in records.keys() | checks.keys()]
+        unmeasured: defaultdict[str, set[str]] = defaultdict(set)
+        for gate in self._gates:
+            if gate["gate"] == "agreement" and "test" in gate and not gate["fields"]:
+                unmeasured[gate["judge"]].add(gate["test"])
+        names = records.keys() | checks.keys()
+        graded = [_judgement(*name, records[name], checks[name], unmeasured[name[0]]) for name in names]
         return [judgement for _, judgement in sorted(graded)]
 
     def __getitem__(self, index: Any) -> Any:
@@ -67,8 +72,9 @@ def _grade(status: str, severity: float) -> _Grade:
 
 
 def _judgement(
-    judge: str, key: str, records: list[JudgementRecord], checks: list[CheckRecord]
+    judge: str, key: str, records: list[JudgementRecord], checks: list[CheckRecord], unmeasured: set[str]
 ) -> tuple[_Grade, Judgement]:
+    """`unmeasured` has the tests whose gate could not judge all of this judge's labelled rows."""
     calls = _calls(records)
     checks = _distinct_checks(checks) if len(checks) > 1 else checks
     grade = min(
@@ -80,19 +86,26 @@ def _judgement(
     # Which test first asks for a labelled row depends on how tests fall to workers, so only checks name its tests.
     tests = {check["test"] for check in checks if "test" in check}
     tests |= {record["test"] for record in records if "test" in record and not record.get("labelled")}
+    labelled = any(record.get("labelled") for record in records)
+    if labelled and any(call.source in STATUSES for call in calls):
+        tests |= unmeasured
     # Plain text and an input with fields may render alike, and then they are one judgement.
-    texts = [(record["text"], record.get("sections", [])) for record in records if "text" in record]
-    text, sections = max(texts) if texts else (None, [])
+    texts = [
+        (record["text"], record.get("sections", []), record.get("turns", [])) for record in records if "text" in record
+    ]
+    text, sections, turns = max(texts) if texts else (None, [], [])
     return grade, Judgement(
         judge=judge,
         key=key,
         status=grade.status,
-        labelled=any(record.get("labelled") for record in records),
+        labelled=labelled,
         tests=sorted(tests),
         text=text,
         sections=[Section(*section) for section in sections],
         calls=calls,
         checks=checks,
+        turns=[Section(*turn) for turn in turns],
+        rows=[list(row) for row in sorted({tuple(row) for record in records for row in record.get("rows", ())})],
     )
 
 

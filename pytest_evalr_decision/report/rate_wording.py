@@ -65,10 +65,23 @@ def baseline_phrase(baseline: BaselineResult, noun: str) -> str:
     return "; ".join([change, *others])
 
 
+def baseline_in_brief(gate: GateRecord) -> str:
+    """What a gate that passed has shown against its baseline."""
+    baseline, phrases = gate["baseline"], []
+    if baseline:
+        phrases.append(f"baseline: {baseline_phrase(baseline, case_noun(gate))}")
+    if "detectable_drop" in gate:
+        phrases.append(f"it would catch a drop of {_points(gate['detectable_drop'])}")
+    return "; ".join(phrases)
+
+
+def _points(drop: float) -> str:
+    return counted(math.ceil(round(100 * drop, 1)), "point")
+
+
 def detectable_phrase(drop: float) -> str:
     """How much a gate that passed its baseline has shown."""
-    points = counted(math.ceil(round(100 * drop, 1)), "point")
-    return f"the smallest drop that it would catch, four times in five, is {points}"
+    return f"the smallest drop that it would catch, four times in five, is {_points(drop)}"
 
 
 def shown_groups(groups: Sequence[GroupChange], most: int, *, unmoved: bool = False) -> list[GroupChange]:
@@ -84,8 +97,10 @@ def group_name(group: GroupChange) -> str:
 
 
 def change_phrase(group: GroupChange, noun: str) -> str:
-    """`tag billing: 85% -> 40% of 20 cases, worse`."""
+    """`tag billing: 85% -> 40% of 20 cases, 9 broke, worse`."""
     change = "" if group["change"] == "no change" else f", {group['change']}"
+    if group["change"] == "worse" and group["kind"] != "overall" and "broken" in group:
+        change = f", {group['broken']:,} broke{change}"
     return f"{group_name(group)}: {_before_and_after(group)} of {counted(group['cases'], noun)}{change}"
 
 

@@ -26,15 +26,26 @@ STATUSES = {
     "wrong": "The answer is not what the test expects.",
     "failed": "The model was asked and gave no usable answer.",
     "missing": "There is no recording.",
-    "unsure": "The answer is under its bar.",
+    "unsure": "The judge is not sure enough to decide.",
     "disagrees": "A labelled row: the judge is sure, and the label differs.",
-    "abstains": "A labelled row: the answer is under its bar.",
-    "close": "Passed, but close to the bar.",
+    "abstains": "A labelled row: the judge is not sure enough to decide.",
+    "close": "Passed with little to spare, so a new recording may fail.",
     "passed": "The answer is what the test expects.",
     "agrees": "A labelled row: the judge is sure, and the label is the same.",
     "unchecked": "Not held against an expected value or a label.",
 }
 """What can be said of a judgement, worst first."""
+TEST_OUTCOMES = ("failed", "error", "passed", "skipped", "xfailed", "xpassed")
+SUSPECTS = {
+    "application": "the application",
+    "recording": "a missing recording",
+    "not judged": "a judgement that was not made",
+    "judge": "the judge",
+    "label": "the labels",
+    "baseline": "the baseline",
+    "other": "something else",
+}
+"""What a failed test can point to, and what the reports call it."""
 
 
 class RunResult(NamedTuple):
@@ -58,6 +69,32 @@ class RunResult(NamedTuple):
     """Worst first."""
     close_passes: Sequence[ClosePass]
     """Closest first."""
+    tests: PytestResults | None = None
+    """`None` in a report of the first release."""
+
+
+class PytestResults(NamedTuple):
+    """How the tests ended, with a judge or without."""
+
+    counts: Mapping[str, int]
+    """By `TEST_OUTCOMES`, as pytest's last line has them."""
+    failed: Sequence[FailedTest]
+    xfailed: Sequence[str]
+    """The tests that failed as they were marked to."""
+
+
+class FailedTest(NamedTuple):
+    test: str
+    outcome: str
+    """`failed`, or `error` for a fixture that failed or a module that could not be collected."""
+    error: str | None
+    """The name of the exception."""
+    message: str
+    points_to: str = "other"
+    """One of `SUSPECTS`."""
+    reason: str = ""
+    judgements: Sequence[Sequence[str]] = ()
+    """The judge and the key of each judgement that counts against it."""
 
 
 class JudgeResult(NamedTuple):
@@ -112,10 +149,14 @@ class Judgement(NamedTuple):
     """The judge's, then its fallback's."""
     checks: Sequence[CheckRecord]
     """Worst first."""
+    turns: Sequence[Section] = ()
+    """A conversation's entries, each named by its speaker."""
+    rows: Sequence[Sequence[str]] = ()
+    """The place and the id of each labelled row that has this input."""
 
 
 class Section(NamedTuple):
-    """An input field, and where its value is in the judged text."""
+    """An input field or a turn, and where its value is in the judged text."""
 
     name: str
     start: int
@@ -136,7 +177,7 @@ class Call(NamedTuple):
 
 
 class ClosePass(NamedTuple):
-    """A field that passed its check, but close to its bar."""
+    """A field that passed its check, with little to spare."""
 
     check: CheckRecord
     field: FieldCheck

@@ -10,8 +10,9 @@ from collections import Counter, defaultdict
 from typing import TYPE_CHECKING, Any
 
 from .checks import close_passes
+from .evidence import with_evidence
 from .judgements import JoinedJudgements
-from .result import OUTCOMES, SOURCES, Cause, JudgeResult, Note, RunResult
+from .result import OUTCOMES, SOURCES, Cause, JudgeResult, Note, PytestResults, RunResult
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping
@@ -26,6 +27,7 @@ def run_result(
     records: Iterable[Record],
     *,
     exit_status: int,
+    tests: PytestResults | None = None,
     partial: str | None = None,
     unused: Mapping[str, int] = {},
     pruned: Mapping[str, int] = {},
@@ -54,6 +56,7 @@ def run_result(
         judges=judges,
         judgements=JoinedJudgements(judgements, checks, gates),
         close_passes=close_passes(checks),
+        tests=tests._replace(failed=with_evidence(tests.failed, used)) if tests and tests.failed else tests,
     )
 
 

@@ -6,6 +6,8 @@ import re
 import textwrap
 from typing import TYPE_CHECKING, TypeVar
 
+from ..common.findings import odds
+from ..common.people import people_phrase
 from ..common.text import counted, excerpt, listed, printable
 from . import rate_wording, wording
 from .checks import location
@@ -27,20 +29,22 @@ _UNBROKEN = (
 
 def summary_lines(result: RunResult, *, verbosity: int, width: int) -> list[tuple[str, dict[str, bool]]]:
     """The lines of the summary, each with its markup for pytest's terminal writer. Empty if there is nothing to say."""
-    summary = _Summary(verbosity, width)
+    summary = _Summary(result, verbosity, width)
     for judge in result.judges:
         summary.judge(judge)
     summary.messages(result)
     summary.recordings(result)
     if verbosity >= 0:
         summary.close_passes(result)
+    summary.failed_tests(result)
     if result.partial and summary.lines:
         summary.add(f"Partial run: {result.partial}", style="yellow")
     return summary.lines
 
 
 class _Summary:
-    def __init__(self, verbosity: int, width: int) -> None:
+    def __init__(self, result: RunResult, verbosity: int, width: int) -> None:
+        self.result = result
         self.lines: list[tuple[str, dict[str, bool]]] = []
         self.quiet = verbosity < 0
         self.verbose = verbosity > 0
@@ -61,24 +65,37 @@ class _Summary:
         """As many of the items as the verbosity allows, and then a line for the rest."""
         yield from items[: self.most]
         if len(items) > self.most:
-            hint = "-vv lists more" if self.verbose else "-v lists more"
-            self.add(f"and {len(items) - self.most:,} more" + (f" ({hint})" if self.most < 1000 else ""), depth)
+            self.more(len(items) - self.most, depth)
+
+    def more(self, count: int, depth: int) -> None:
+        hint = "-vv lists more" if self.verbose else "-v lists more"
+        self.add(f"and {count:,} more" + (f" ({hint})" if self.most < 1000 else ""), depth)
 
     def judge(self, judge: JudgeResult) -> None:
         figures = [wording.sources(judge), wording.outcomes(judge) if any(judge.outcomes.values()) else ""]
         models = wording.models(judge)
         name = f"{judge.name} ({models})" if models else judge.name
         doubtful = judge.outcomes["wrong"] or judge.outcomes["unsure"]
-        failed = judge.not_judged or not all(gate["passed"] for gate in judge.gates)
+        outcomes = [wording.gate_outcome(gate, self.result) for gate in judge.gates]
+        failed = judge.not_judged or "failed" in outcomes
         style = "red" if failed else "yellow" if doubtful else "green"
         self.add(f"{name}: {'; '.join(filter(None, figures))}; cost {wording.cost(judge)}", style=style)
 
         for calibration in judge.calibrations:
             self.calibration(calibration)
-        for gate in judge.gates:
-            accepted = gate["baseline"] and gate["baseline"].get("accepted")
-            if accepted or not (gate["passed"] and self.quiet):
-                self.gate(gate)
+        routine = []
+        for gate, outcome in zip(judge.gates, outcomes, strict=True):
+            baseline = gate["baseline"]
+            if outcome == "failed" or self.verbose:
+                self.gate(gate, outcome)
+            elif gate["passed"] and (
+                gate["message"] or (baseline and (baseline["broken"] or baseline.get("accepted")))
+            ):
+                self.gate_in_brief(gate, outcome, with_news=True)
+            elif not self.quiet:
+                routine.append((gate, outcome))
+        for gate, outcome in self.first(routine, 1):
+            self.gate_in_brief(gate, outcome)
         if judge.compared:
             self.moved(judge)
 
@@ -94,8 +111,29 @@ class _Summary:
                 f"{field['name']}: {wording.fitted_thresholds(field)}; agreement {agreement}, coverage {coverage}", 2
             )
 
-    def gate(self, gate: GateRecord) -> None:
-        word, style = ("passed", None) if gate["passed"] else ("FAILED", "red")
+    def gate_in_brief(self, gate: GateRecord, outcome: str, *, with_news: bool = False) -> None:
+        """A line for the gate, and one for each field."""
+        main = {
+            each["field"]: wording.condition_phrase(each)
+            for each in gate["conditions"]
+            if each["name"] in ("pass rate", "agreement")
+        }
+        figures = "; ".join(filter(None, [main.get(None), rate_wording.baseline_in_brief(gate)]))
+        self.add(f"{gate['gate']} gate {outcome} on {wording.gate_rows(gate)}{': ' * bool(figures)}{figures}", 1)
+        for field in gate["fields"]:
+            phrases = [wording.field_misses(field), main.get(field["name"]), people_phrase(field)]
+            self.add(f"{field['name']}: {'; '.join(filter(None, phrases))}", 2)
+        if gate["hand_off_rate"] is not None:
+            self.add(f"handed off {wording.percent(gate['hand_off_rate'])}", 2)
+        if with_news:
+            self.add(f"in {wording.gate_location(gate)}", 2)
+            if gate["baseline"] and gate["baseline"]["broken"]:
+                self.add(f"broken: {listed(gate['baseline']['broken'], 4 * self.most)}", 2)
+            if gate["message"]:
+                self.block(gate["message"], 2)
+
+    def gate(self, gate: GateRecord, outcome: str) -> None:
+        word, style = ("FAILED", "red") if outcome == "failed" else (outcome, None)
         self.add(f"{gate['gate']} gate {word} on {wording.gate_rows(gate)}: {wording.gate_location(gate)}", 1, style)
 
         by_field: dict[str | None, list[str]] = {}
@@ -126,7 +164,7 @@ class _Summary:
 
     def baseline(self, gate: GateRecord, *, failed_for_it: bool) -> None:
         baseline, noun = gate["baseline"], rate_wording.case_noun(gate)
-        if baseline and (baseline["regressed"] or failed_for_it or not self.quiet):
+        if baseline and (failed_for_it or baseline["regressed"] or not self.quiet):
             style = "red" if baseline["regressed"] else None
             self.add(f"baseline: {rate_wording.baseline_phrase(baseline, noun)}", 2, style)
             for group in rate_wording.shown_groups(baseline.get("groups", ()), 4 * self.most):
@@ -171,16 +209,27 @@ class _Summary:
             self.add(f"{path}: {count:,}", 1)
 
     def close_passes(self, result: RunResult) -> None:
-        if result.close_passes:
-            self.add("Passed close to the bar:", style="yellow")
-        for check, field in self.first(result.close_passes, 1):
-            self.add(f"{field['name']} {wording.against_bar(field)}: {location(check)}", 1)
+        closest = result.close_passes[: self.most if self.verbose else 1]
+        for check, field in closest:
+            self.add(f"Passed narrowly: {field['name']}, {odds(field)}, in {location(check)}", style="yellow")
+        if more := len(result.close_passes) - len(closest):
+            self.more(more, 1)
+
+    def failed_tests(self, result: RunResult) -> None:
+        groups = wording.by_evidence(result)
+        if not any(tests[0].points_to != "other" for *_, tests in groups):
+            return
+        for suspect, reason, tests in groups:
+            self.add(f"{wording.pointing(len(tests), suspect)}. {reason}", style="bold")
+            for test in self.first(tests, 1) if len(groups) > 1 else ():
+                self.add(excerpt(test.test, 200), 1)
 
 
 def _wrapped(line: str, width: int) -> list[str]:
     if len(line) <= width:
         return [line]
     glued = re.sub(_UNBROKEN, lambda match: match[0].replace(" ", "\0"), line)
-    indent = " " * (len(line) - len(line.lstrip(" ")) + 4)
-    pieces = textwrap.wrap(glued, width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False)
+    indent = " " * (len(line) - len(line.lstrip(" ")))
+    wrapper = textwrap.TextWrapper(width, indent, f"{indent}    ", break_long_words=False, break_on_hyphens=False)
+    pieces = wrapper.wrap(glued.lstrip(" "))
     return [piece.replace("\0", " ") for piece in pieces]

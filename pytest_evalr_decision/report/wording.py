@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from ..common.findings import finding
+from ..common.passages import gist
 from ..common.people import people_phrase
-from ..common.text import counted, excerpt, misses
+from ..common.text import counted, misses
 from .checks import is_close
-from .result import OUTCOMES
+from .result import OUTCOMES, SUSPECTS
 
 if TYPE_CHECKING:
     from collections.abc import Mapping
@@ -16,14 +18,13 @@ if TYPE_CHECKING:
         CalibrationRecord,
         CheckRecord,
         Condition,
-        FieldCheck,
         FieldResult,
         FittedField,
         GateRecord,
         MovedRecord,
         Part,
     )
-    from .result import Judgement, JudgeResult, RunResult
+    from .result import FailedTest, Judgement, JudgeResult, RunResult
 
 _NAMES = {
     "commonest label": "agreement against the commonest label",
@@ -48,7 +49,7 @@ def number(value: float | None, digits: int = 2) -> str:
 
 
 def threshold(value: float | None) -> str:
-    """A bar or a yes threshold with all its digits: `0.70`, `0.9985`."""
+    """A threshold with all its digits: `0.70`, `0.9985`."""
     return number(value) if value is None or round(value, 2) == value else f"{value:.6g}"
 
 
@@ -63,6 +64,37 @@ def headline(result: RunResult) -> str:
     if result.exit_status == 0:
         return "Passed"
     return {1: "Failed", 2: "Interrupted", 5: "No tests ran"}.get(result.exit_status, "Error")
+
+
+def test_counts(result: RunResult) -> str:
+    """`6 tests failed, 9 passed, 1 xfailed.`, in pytest's words."""
+    if result.tests is None:
+        return ""
+    counts = dict(result.tests.counts)
+    failed, passed, errors = counts.pop("failed"), counts.pop("passed"), counts.pop("error")
+    first = f"{counted(failed, 'test')} failed, {passed:,} passed" if failed else f"{counted(passed, 'test')} passed"
+    others = [counted(errors, "error")] * bool(errors) + [f"{n:,} {name}" for name, n in counts.items() if n]
+    return ", ".join([first, *others]) + "."
+
+
+def by_evidence(result: RunResult) -> list[tuple[str, str, list[FailedTest]]]:
+    """The failed tests in groups, each with what it points to and why."""
+    groups: dict[tuple[str, str], list[FailedTest]] = {}
+    for test in result.tests.failed if result.tests else ():
+        groups.setdefault((test.points_to, test.reason), []).append(test)
+    ranked = sorted(groups, key=lambda group: (list(SUSPECTS).index(group[0]), group[1]))
+    return [(SUSPECTS[suspect], reason, groups[suspect, reason]) for suspect, reason in ranked]
+
+
+def pointing(count: int, suspect: str) -> str:
+    """`4 failed tests point to the application`."""
+    return f"{counted(count, 'failed test')} {'points' if count == 1 else 'point'} to {suspect}"
+
+
+def gate_outcome(gate: GateRecord, result: RunResult) -> str:
+    """`passed`, `failed`, or `xfailed` in a test that was marked to fail."""
+    expected = result.tests is not None and gate.get("test") in result.tests.xfailed
+    return "passed" if gate["passed"] else "xfailed" if expected else "failed"
 
 
 def overview(result: RunResult) -> str:
@@ -125,9 +157,13 @@ def calibration_rows(fit: CalibrationRecord) -> str:
     return f"on {counted(fit['held_out_rows'], 'held-out row')}" if fit["held_out_rows"] else "cross-fitted"
 
 
+def field_misses(field: FieldResult) -> str:
+    return misses(field["metrics"].get("missed", ()))
+
+
 def field_summary(field: FieldResult) -> str:
     """What a gate's field gets wrong, the interval of its agreement, and how the people agree."""
-    missed, interval = misses(field["metrics"].get("missed", ())), field["metrics"]["interval"]
+    missed, interval = field_misses(field), field["metrics"]["interval"]
     within = interval and f"95% interval of agreement {percent(interval[0])} to {percent(interval[1])}"
     return "; ".join(filter(None, [missed, within, people_phrase(field)]))
 
@@ -178,9 +214,19 @@ def part_phrase(part: Part) -> str:
 
 
 def fitted_thresholds(field: FittedField) -> str:
-    """`yes from 0.55, bar 0.80`."""
-    pairs = (("yes from", field["yes_threshold"]), ("bar", field["bar"]))
-    return ", ".join(f"{name} {threshold(value)}" for name, value in pairs if value is not None) or "no bar"
+    """`yes at 0.80 or more, no at 0.20 or less`, or `threshold 0.80`."""
+    yes, least = field["yes_threshold"], field["bar"]
+    if yes is not None and field.get("missed"):  # A list has a yes threshold too, but nothing missed.
+        return yes_and_no(yes, least)
+    pairs = (("yes threshold", yes), ("threshold", least))
+    return ", ".join(f"{name} {threshold(value)}" for name, value in pairs if value is not None) or "no threshold"
+
+
+def yes_and_no(yes_threshold: float, least: float | None) -> str:
+    """What the two thresholds of a yes-or-no field come to, on its probability of yes."""
+    no = round(1 - (least or 0), 12)
+    below = f"at {threshold(no)} or less" if no < yes_threshold else f"under {threshold(yes_threshold)}"
+    return f"yes at {threshold(max(yes_threshold, least or 0))} or more, no {below}"
 
 
 def changes(field: FittedField, arrow: str) -> tuple[str, str]:
@@ -194,32 +240,15 @@ def changes(field: FittedField, arrow: str) -> tuple[str, str]:
 def findings(check: CheckRecord) -> list[str]:
     """A phrase for each field that did not pass or, if all did, for each that was close."""
     fields = [field for field in check["fields"] if field["outcome"] != "passed"]
-    phrases = []
-    for field in fields or filter(is_close, check["fields"]):
-        odds = f" ({against_bar(field)})" if field["probability"] is not None else ""
-        if check["by"] == "label":
-            phrases.append(f"{field['name']}: labelled {field['expected']}, judged {field['actual']}{odds}")
-        else:
-            phrases.append(f"{field['name']}: expected {field['expected']}{odds}, judged {field['actual']}")
-    return phrases
+    by_label = check["by"] == "label"
+    return [f"{f['name']}: {finding(f, by_label=by_label)}" for f in fields or filter(is_close, check["fields"])]
 
 
 def text_excerpt(judgement: Judgement, length: int) -> str:
-    """Judged text on one line. Each input field has its share, so that a long first one does not hide the rest."""
-    text, sections = judgement.text or "", judgement.sections[:4]
-    if not sections:
-        return excerpt(text, length)
-    share = length // len(sections)
-    return " / ".join(f"{excerpt(name, 30)}: {excerpt(text[start:end], share)}" for name, start, end in sections)
-
-
-def against_bar(field: FieldCheck) -> str:
-    """`0.72, bar 0.70`, with enough digits to tell them apart."""
-    probability, bar = field["probability"], field["bar"]
-    if probability is None or bar is None:
-        return "" if probability is None else number(probability)
-    digits = next((d for d in range(2, 7) if round(probability, d) != round(bar, d)), 2)
-    return f"{number(probability, digits)}, bar {threshold(bar)}"
+    """The part of the judged text that matters, on one line."""
+    text = judgement.text or ""
+    fields, turns = ([(name, text[a:b]) for name, a, b in parts] for parts in (judgement.sections, judgement.turns))
+    return gist(text, fields, turns, length, named=True)
 
 
 def cause_phrase(source: str, count: int) -> str:

@@ -34,7 +34,7 @@ def run_agreement_gate(
     source = None
     if session is not None:
         found = own.labels if labels is None and own.labels else load_labels(session, judge.first, labels)
-        dataset, source = found.dataset, session.source_for(judge, found.cassette)
+        dataset, source = found.dataset, session.source_for(judge, found)
     elif isinstance(labels, Dataset):
         dataset = labels
     else:

@@ -27,7 +27,7 @@ def calibrate_and_write(session: Session, judge: DecisionEvaluator[Any], labels:
             "fit on some and hold out the rest. Label 100 or more, then run "
             "`pytest --evalr-record --evalr-calibrate`."
         )
-    source = session.source_for(judge, labels.cassette)
+    source = session.source_for(judge, labels)
     fitted, answered, figures, fitted_rows = run_blocking(
         calibrate(goal, judge, train, held_out, blocking=True, source=source)
     )

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 def judge_record(judge: Judge[Any], labels: str | None) -> JudgeRecord:
     first = judge.first
+    results: Any = first.training.results if first.training else {}
     input_fields = getattr(first.input_type, "model_fields", None)
     return {
         "kind": "judge",
@@ -34,6 +35,7 @@ def judge_record(judge: Judge[Any], labels: str | None) -> JudgeRecord:
         "fallback": judge.fallback_name,
         "labels": labels,
         "calibrated": first.training is not None,
+        "fitted": list(results.get("fields", ())),
         "input_fields": None if input_fields is None else list(input_fields),
         "fields": [
             {
@@ -58,6 +60,7 @@ def judgement_records(
     *,
     labelled: bool,
     visible: bool,
+    rows: list[list[str]] | None,
 ) -> Iterator[Record]:
     """One for each model that was called, and one more where a new answer has an old one beside it."""
     first = judge.first
@@ -79,8 +82,12 @@ def judgement_records(
             record["model"] = f"{model} via {method}" if method else model
             if response.source != "replayed" and "cost" in response.reply["usage"]:
                 record["cost"] = response.reply["usage"]["cost"]
+        if rows:
+            record["rows"] = rows
         if settings.detailed and visible:
             record.update({"text": response.rendered.text, "sections": response.rendered.offsets()})
+            if not isinstance(response.rendered.state, str):
+                record["turns"] = response.rendered.turn_offsets()
             record["answers"] = [] if verdict is None else _answers(verdict)
         if settings.label_queue and not labelled:
             # With no `inputs=`, a labels file holds the rendered text, which renders as itself.

@@ -89,7 +89,7 @@ class LabelledJudge:
         self._session.log.records.append({"kind": "labelled", "judge": judge.name, "keys": keys})
 
     def _judge_every_row(self) -> None:
-        judge, source = self._judge, self._session.source_for(self._judge, self.labels.cassette)
+        judge, source = self._judge, self._session.source_for(self._judge, self.labels)
         rows = run_blocking(judge_rows(judge, self.labels.dataset, blocking=True, source=source))
         if errors := [(row.example.place, row.error) for row in rows if row.error]:
             head = f"{len(errors):,} of {counted(len(rows), 'labelled row')} not judged by {judge.name}."
@@ -121,7 +121,7 @@ class LabelledJudge:
 
     def _contradiction(self, judge: DecisionEvaluator[Any], committed: thresholds_file.Committed) -> str | None:
         """Why labels that have changed since the fit no longer bear it out, going by the rows that are recorded."""
-        source = self._session.source_for(judge, self.labels.cassette, reported=False)
+        source = self._session.source_for(judge, self.labels, reported=False)
         rows = run_blocking(judge_rows(judge, self.labels.dataset.fair_sample(), blocking=True, source=source))
         if 2 * sum(row.verdict is not None for row in rows) < committed.training.train.size:
             return "most of the labelled rows that they were fitted on are gone"

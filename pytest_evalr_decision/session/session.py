@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from ..judges.judge import Judge
     from ..judges.judgement import Batch, Judgement
     from .caller import Caller
-    from .registration import Registration
+    from .registration import Labels, Registration
     from .settings import Settings
 
 
@@ -98,12 +98,12 @@ class Session:
         return judge.registration is not None or not self.caller.unrecorded
 
     def source_for(
-        self, judge: Judge[Any], labels: CassettePath | None = None, *, reported: bool = True
+        self, judge: Judge[Any], labels: Labels | None = None, *, reported: bool = True
     ) -> RecordedSource | None:
         """Where the judge's answers come from: the caller's cassette, or that of some labels."""
         if not self.records(judge):
             return None
-        return RecordedSource(self, self.caller, labels or self.cassette_path(), labels is not None, reported)
+        return RecordedSource(self, self.caller, labels.cassette if labels else self.cassette_path(), labels, reported)
 
     def describe(self, judge: Judge[Any], labels: str | None = None) -> None:
         """Log the judge's own record, unless that has been done."""
@@ -132,7 +132,7 @@ class RecordedSource(NamedTuple):
     session: Session
     caller: Caller
     cassette: CassettePath
-    labelled: bool
+    labels: Labels | None
     reported: bool
 
     @property
@@ -160,17 +160,27 @@ class RecordedSource(NamedTuple):
         if not self.reported:
             return
         log, settings = self.session.log, self.session.settings
-        if not self.labelled:
+        if not (labelled := self.labels is not None):
             self.session.describe(judge)
+        rows: dict[int, list[list[str]]] = {}
+        for example in self.labels.dataset if self.labels and settings.reports else ():
+            rows.setdefault(id(example.input), []).append([example.place, example.id])
         sealed = () if judge.registration is None else self.session.registrations[judge.registration].sealed
         for input, judgement in zip(inputs, judgements, strict=True):
-            visible = not (self.labelled and sealed and input_key(input) in sealed)
+            visible = not (labelled and sealed and input_key(input) in sealed)
             for record in judgement_records(
-                judge, input, judgement, settings, self.caller, labelled=self.labelled, visible=visible
+                judge,
+                input,
+                judgement,
+                settings,
+                self.caller,
+                labelled=labelled,
+                visible=visible,
+                rows=rows.get(id(input)),
             ):
                 log.add(record)
             # A labelled row that fails is for its gate or its fit to tell of.
-            if judgement.error and not (self.labelled or isinstance(judgement.error, HandOff)):
+            if judgement.error and not (labelled or isinstance(judgement.error, HandOff)):
                 log.fail(judgement.error)
 
     def report_unjudged(self, error: Exception) -> None:

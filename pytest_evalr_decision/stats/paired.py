@@ -34,6 +34,8 @@ class Group(NamedTuple):
     p_value: float
     """The chance of so large a loss in any group, when the runs differ only by chance."""
     change: Change
+    broken: int
+    """How many of its cases pass less often."""
 
 
 class Comparison(NamedTuple):
@@ -178,7 +180,8 @@ def _groups(cases: Sequence[Mapping[_Key, _Pair]], caution: int) -> list[Group]:
         worse = loss <= FALSE_ALARM_RATE or step <= -LARGE_CHANGE or (key == _OVERALL and before > after == 0)
         better = gain <= FALSE_IMPROVEMENT_RATE or step >= LARGE_CHANGE
         change: Change = "worse" if worse else "better" if better else "no change"
-        groups.append(Group(*key, len(pairs), before, after, loss, change))
+        broken = sum(pair.after < pair.before for pair in pairs)
+        groups.append(Group(*key, len(pairs), before, after, loss, change, broken))
     return sorted(
         groups, key=lambda g: (list(handicaps).index(g.kind), round(g.after - g.before, 9), g.p_value, g.name)
     )

@@ -50,9 +50,9 @@ def test_a_failure_quotes_each_claim(project):
             "E*| offers_a_refund=0.6 blames_the_customer=0.9",
             'E*ok     "apologises"',
             'E*unsure "offers a refund"',
-            "E*expected True, got True; P(True) = 0.60, bar 0.70",
+            "E*expected True, but the judge is unsure; P(True) = 0.60, needs 0.70",
             'E*wrong  never "blames the customer"',
-            "E*expected False, got True; P(False) = 0.10, bar 0.70",
+            "E*expected False, got True; P(False) = 0.10, needs 0.70",
             "E*Fix the application, then run `pytest --evalr-record`*",
         ]
     )
@@ -63,7 +63,7 @@ def test_the_runs_bar_model_and_hook_apply_and_a_caught_slip_still_fails(project
     project.write("conftest.py", "def pytest_evalr_redact(text):\n    return text.replace('Ann', '[name]')")
     project.module("""
         def test_the_runs_bar():
-            with pytest.raises(AssertionError, match="bar 0.90"):
+            with pytest.raises(AssertionError, match="needs 0.90"):
                 assert_holds("apologises=0.8", "apologises")
 
         def test_its_own_bar():

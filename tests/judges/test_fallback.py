@@ -45,7 +45,7 @@ def test_only_unsure_inputs_are_handed_off():
     assert_verdict(unsure, polite=False)
     with pytest.raises(AssertionError, match=r"Handed off.*polite \(0.6 < 0.8\)(.|\n)*reason: It sneers!"):
         assert_verdict(unsure, polite=True)
-    with pytest.raises(AssertionError, match="no probability to meet the bar"):
+    with pytest.raises(AssertionError, match="no probability, and needs"):
         assert_verdict(unsure, polite=False, min_confidence=0.1)
 
 

@@ -98,7 +98,9 @@ def test_rows_picked_as_unsure_load_and_move_no_threshold(project):
     project.labels(fair + unsure)
     result = project.record("--evalr-calibrate")
     result.assert_outcomes(passed=1)
-    result.stdout.fnmatch_lines(["*calibrated on 40 rows*", "*yes from 0.50, bar 0.70*", "*leaves out 60 rows*"])
+    result.stdout.fnmatch_lines(
+        ["*calibrated on 40 rows*", "*yes at 0.70 or more, no at 0.30 or less*", "*leaves out 60 rows*"]
+    )
 
 
 def test_no_held_out_row_is_shown_in_a_failure_or_a_report(project):

@@ -39,7 +39,7 @@ def test_settings_in_toml(project):
         "pyproject.toml", "[tool.pytest]\nevalr_timeout = 5\nevalr_min_confidence = 0.99\nevalr_concurrency = 2"
     )
     project.module(ONE)
-    project.record().stdout.fnmatch_lines(["*bar 0.99*"])
+    project.record().stdout.fnmatch_lines(["*needs 0.99*"])
 
 
 def test_the_default_model(project):
