@@ -65,14 +65,14 @@ def baseline_phrase(baseline: BaselineResult, noun: str) -> str:
     return "; ".join([change, *others])
 
 
-def baseline_in_brief(gate: GateRecord) -> str:
-    """What a gate that passed has shown against its baseline."""
-    baseline, phrases = gate["baseline"], []
-    if baseline:
-        phrases.append(f"baseline: {baseline_phrase(baseline, case_noun(gate))}")
+def in_brief(gate: GateRecord, pass_rate: str | None) -> list[str]:
+    """A line for the pass rate, and one for what the gate has shown against its baseline."""
+    facts = rate_facts(gate["rate"], 3) if "rate" in gate else []
+    rate = [pass_rate, *(f"{name}: {value}" for name, value in facts if not name.startswith("by "))]
+    baseline = [gate["baseline"] and f"baseline: {baseline_phrase(gate['baseline'], case_noun(gate))}"]
     if "detectable_drop" in gate:
-        phrases.append(f"it would catch a drop of {_points(gate['detectable_drop'])}")
-    return "; ".join(phrases)
+        baseline.append(f"it would catch a drop of {_points(gate['detectable_drop'])}")
+    return [line for phrases in (rate, baseline) if (line := "; ".join(filter(None, phrases)))]
 
 
 def _points(drop: float) -> str:

@@ -112,30 +112,33 @@ class _Summary:
             )
 
     def gate_in_brief(self, gate: GateRecord, outcome: str, *, with_news: bool = False) -> None:
-        """A line for the gate, and one for each field."""
+        """A line for the rate, the baseline and each field."""
         main = {
             each["field"]: wording.condition_phrase(each)
             for each in gate["conditions"]
             if each["name"] in ("pass rate", "agreement")
         }
-        figures = "; ".join(filter(None, [main.get(None), rate_wording.baseline_in_brief(gate)]))
-        self.add(f"{gate['gate']} gate {outcome} on {wording.gate_rows(gate)}{': ' * bool(figures)}{figures}", 1)
+        self.gate_heading(gate, outcome)
+        for line in rate_wording.in_brief(gate, main.get(None)):
+            self.add(line, 2)
         for field in gate["fields"]:
             phrases = [wording.field_misses(field), main.get(field["name"]), people_phrase(field)]
             self.add(f"{field['name']}: {'; '.join(filter(None, phrases))}", 2)
         if gate["hand_off_rate"] is not None:
             self.add(f"handed off {wording.percent(gate['hand_off_rate'])}", 2)
         if with_news:
-            self.add(f"in {wording.gate_location(gate)}", 2)
             if gate["baseline"] and gate["baseline"]["broken"]:
                 self.add(f"broken: {listed(gate['baseline']['broken'], 4 * self.most)}", 2)
             if gate["message"]:
                 self.block(gate["message"], 2)
 
-    def gate(self, gate: GateRecord, outcome: str) -> None:
+    def gate_heading(self, gate: GateRecord, outcome: str) -> None:
         word, style = ("FAILED", "red") if outcome == "failed" else (outcome, None)
         self.add(f"{gate['gate']} gate {word} on {wording.gate_rows(gate)}: {wording.gate_location(gate)}", 1, style)
 
+    def gate(self, gate: GateRecord, outcome: str) -> None:
+        style = "red" if outcome == "failed" else None
+        self.gate_heading(gate, outcome)
         by_field: dict[str | None, list[str]] = {}
         failing = {condition["field"] for condition in gate["conditions"] if not condition["passed"]}
         for condition in gate["conditions"]:

@@ -35,7 +35,7 @@ def test_small_losses_add_up_and_only_accepting_stores_a_drop(project, run):
     run().stdout.fnmatch_lines(["E*There is no baseline to compare with*"])
     first = run(UPDATE)
     first.assert_outcomes(passed=1)
-    assert "the smallest drop that it would catch, four times in five, is 25 points" in first.text
+    assert "it would catch a drop of 25 points" in first.text
     stored = project.read(SNAPSHOT)
     assert '\n    "case-7": {"passed": "1/1", "scores": {"polite": [0.98]}, "outputs": "' in stored
 
@@ -87,7 +87,7 @@ def test_a_tag_fails_by_itself(run):
         [
             "E*Worse than the baseline in tag billing: 10 of 120 cases broke and 5 got better (p = *",
             "E*overall: 95.8% -> 91.7% of 120 cases",
-            "E*tag billing: 100% -> 0% of 10 cases, worse",
+            "E*tag billing: 100% -> 0% of 10 cases, 10 broke, worse",
             "E*broken (10): case-0, case-1, *",
         ]
     )

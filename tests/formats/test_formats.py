@@ -35,6 +35,6 @@ def test_a_baseline_of_format_2_opens_whole(project):
     before = project.files()
     result = project.run()
     result.assert_outcomes(passed=1)
-    result.stdout.fnmatch_lines(["*baseline: no change in 3 shared cases"])
+    result.stdout.fnmatch_lines(["*baseline: no change in 3 shared cases*"])
     assert project.run("--snapshot-update").ret == 0
     assert project.files() == before

@@ -141,7 +141,7 @@ def choice_rows(options, count):
 
 
 def calibration(judge="quality", field="polite", **changes):
-    fitted = {"name": field, "yes_threshold": 0.55, "bar": 0.8}
+    fitted = {"name": field, "yes_threshold": 0.55, "bar": 0.8, "missed": [[False, 3, 26]]}
     fitted |= {"agreement_before": 0.85, "agreement_after": 0.93, "coverage_before": 0.9, "coverage_after": 0.72}
     return {
         "kind": "calibration",

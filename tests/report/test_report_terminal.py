@@ -16,7 +16,8 @@ def test_the_whole_summary():
         "cost $0.0012",
         "  calibrated on 140 rows: wrote thresholds/labels.quality.json",
         "    before -> after, on 60 held-out rows:",
-        "    polite: yes from 0.55, bar 0.80; agreement 85% -> 93%, coverage 90% -> 72%",
+        "    polite: lets through 3 of 26 outputs labelled no",
+        "    polite: yes at 0.80 or more, no at 0.20 or less; agreement 85% -> 93%, coverage 90% -> 72%",
         "  agreement gate FAILED on 60 held-out rows: test_a.py::test_gate",
         "    polite: lets through 3 of 26 outputs labelled no and rejects 2 of 34 outputs labelled yes; "
         "95% interval of agreement 76.4% to 96.4%",
@@ -32,8 +33,7 @@ def test_the_whole_summary():
         "1 judgement missing: No recording. Run: pytest --evalr-record",
         "Note: The labels changed since the fit.",
         "3 unused recordings in 1 cassette. To delete: pytest --evalr-prune",
-        "Passed close to the bar:",
-        "  polite 0.72, bar 0.70: test_a.py::test_near",
+        "Passed narrowly: polite, P(True) = 0.72, needs 0.70, in test_a.py::test_near",
         "Partial run: interrupted",
     ]
 
@@ -62,18 +62,16 @@ def test_quiet_keeps_what_failed_or_changed_a_file():
         ]
     )
     lines.no_fnmatch_line("*(needs 50%)*")
-    lines.no_fnmatch_line("*close to the bar*")
+    lines.no_fnmatch_line("*narrowly*")
 
 
 def test_verbose_lists_more():
     records = [record for index in range(8) for record in asserted(f"k{index}", 0.74 - index / 200)]
-    assert summary(records)[2:] == [
-        "  polite 0.705, bar 0.70: test_a.py::test_k7",
-        "  polite 0.71, bar 0.70: test_a.py::test_k6",
-        "  polite 0.71, bar 0.70: test_a.py::test_k5",
-        "  and 5 more (-v lists more)",
+    assert summary(records)[1:] == [
+        "Passed narrowly: polite, P(True) = 0.705, needs 0.70, in test_a.py::test_k7",
+        "  and 7 more (-v lists more)",
     ]
-    assert len(summary(records, 1)[2:]) == 8
+    assert len(summary(records, 1)[1:]) == 8
 
 
 def test_misses_are_summed_up_once_for_each_cause():
