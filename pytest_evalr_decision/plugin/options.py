@@ -33,7 +33,7 @@ def add_options(parser: pytest.Parser) -> None:
     parser.addini("evalr_model", "the model of judges that name none", default=None)
     parser.addini("evalr_concurrency", "requests in flight", type="int", default=8)
     parser.addini("evalr_ignore_hosts", "hosts that every marked test may reach, and none records", type="args")
-    parser.addini("evalr_min_confidence", "the bar of a field that has no other", type="float", default=0.7)
+    parser.addini("evalr_min_confidence", "the threshold of a field that has no other", type="float", default=0.7)
     parser.addini("evalr_not_secret", "patterns of text that only looks like a secret, one a line", type="linelist")
     parser.addini("evalr_timeout", "seconds that a request may take", type="float", default=30.0)
     parser.addini("evalr_snapshot_tolerance", "how far a snapshot's probabilities may move", type="float", default=0.1)

@@ -157,7 +157,7 @@ def test_labels_correct_the_rate_in_every_report(project):
     project.labels(rows)
     said = [(row["polite"] == "yes", float(row["reply"].split()[0].removeprefix("polite=")) >= 0.5) for row in rows]
     hits, slips = (said.count((label, True)) / [row[0] for row in said].count(label) for label in (True, False))
-    result = project.record("-s", *(f"--evalr-report=report.{kind}" for kind in ("json", "md", "html")))
+    result = project.record("-sv", *(f"--evalr-report=report.{kind}" for kind in ("json", "md", "html")))
     result.assert_outcomes(passed=1)
     result.stdout.fnmatch_lines(
         [

@@ -33,8 +33,7 @@ def test_every_label_is_fitted_on_and_more_than_the_target_takes_a_bound(project
         [
             "  calibrated on 100 rows: wrote *",
             "  agreement gate passed on 100 labelled rows (cross-fitted): *",
-            "    polite: lets through 2 of 50 outputs labelled no and rejects 2 of 50 *; 95% interval of agreement 9*",
-            "    polite: agreement 96% (needs 90%), coverage 100% (needs 50%)",
+            "    polite: lets through 2 of 50 outputs labelled no and rejects 2 of 50 *; agreement 96% (needs 90%)",
         ]
     )
     project.run(env={"AT_LEAST": "0.92"}).assert_outcomes(passed=1)

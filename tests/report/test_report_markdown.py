@@ -57,7 +57,7 @@ def test_text_in_a_table_reads_as_it_was_written():
 
 def test_a_long_first_field_does_not_hide_the_reply():
     text = render(run_result(asserted("a", 0.1, **with_fields(source="word " * 500, reply="Go away.")), exit_status=1))
-    assert "... / reply: Go away.`" in text
+    assert "word / reply: Go away.`" in text
 
 
 def test_a_heading_in_a_reply_is_no_field():
