@@ -72,6 +72,8 @@ class JudgementRecord(TypedDict):
     fallback: NotRequired[bool]
     cost: NotRequired[float]
     """What this run paid for it, in US dollars. Absent when replayed or unknown."""
+    recorded_cost: NotRequired[float]
+    """When replayed, what it cost when it was recorded."""
     cause: NotRequired[str]
     """When missing or failed: one line that is the same for every judgement with the same cause."""
     labelled: NotRequired[bool]
@@ -116,6 +118,8 @@ class CheckRecord(TypedDict):
     by: Literal["assertion", "case", "label"]
     case: NotRequired[str]
     """The case id, or the labelled row's place: `labels.csv:12`."""
+    number: NotRequired[int]
+    """An assertion's place among its test's assertions and gates, from 1."""
     outcome: Outcome
     fields: list[FieldCheck]
 
@@ -171,6 +175,8 @@ class GateRecord(TypedDict):
     """With `judge`, it names the judge's own record."""
     gate: Literal["agreement", "pass rate", "minimum agreement"]
     """The last is `--evalr-min-agreement`: it belongs to the run, not to a test."""
+    number: NotRequired[int]
+    """Its place among its test's assertions and gates, from 1."""
     rows: int
     held_out: bool
     scored: NotRequired[Literal["cross-fitted", "as fitted"]]

@@ -27,6 +27,7 @@ def add_options(parser: pytest.Parser) -> None:
     add("--evalr-min-agreement", type=float, metavar="X", help="gate every labelled judge in the run on this agreement")
     add("--evalr-model", metavar="NAME", help="the model of judges that name none")
     add("--evalr-report", action="append", default=[], metavar="PATH", help="write a .html, .md or .json report")
+    add("--evalr-compare", metavar="PATH", help="show this run beside the .json report of another")
     add("--evalr-label-queue", metavar="PATH", help="write the outputs to label: a page (.html) or a table")
     add("--evalr-concurrency", type=int, metavar="N", help="requests in flight (default: 8)")
     parser.addini("evalr_min_agreement", "gate every labelled judge in the run", type="float", default=None)
@@ -65,7 +66,7 @@ def read_settings(config: pytest.Config) -> Settings:
         raise pytest.UsageError(f"{names} contradict each other{why}. Give one of them.")
     if option.evalr_accept and not getattr(option, "update_snapshots", False):
         raise pytest.UsageError("--evalr-accept stores a worse baseline, so it needs --snapshot-update too.")
-    queue = option.evalr_label_queue
+    queue, base = option.evalr_label_queue, option.evalr_compare
     return Settings(
         root=config.rootpath,
         mode=_MODES[modes[0]] if modes else "replay",
@@ -83,6 +84,7 @@ def read_settings(config: pytest.Config) -> Settings:
         timeout=_positive(config, "timeout"),
         reports=tuple(here / Path(path).expanduser() for path in option.evalr_report),
         label_queue=None if queue is None else here / Path(queue).expanduser(),
+        compare=None if base is None else here / Path(base).expanduser(),
         accept=option.evalr_accept,
         stores_snapshots=any(getattr(option, n, False) for n in ("update_snapshots", "update_new_snapshots_only")),
         skipped_folders=tuple(config.getini("norecursedirs")),

@@ -12,6 +12,7 @@ from ..common.errors import InvalidUse
 from ..common.frozen_time import spare_local_models
 from ..inputs.redaction import Redaction
 from ..report.junit import gate_properties
+from ..report.result import RunResult
 from ..report.summing_up import run_result
 from ..report.terminal import summary_lines
 from ..session import parcels
@@ -39,6 +40,7 @@ class SessionHooks:
             spare_local_models()
         self._redactions: dict[Path, Redaction] = {}
         self._finished: Finished | None = None
+        self._base: RunResult | None = None
         self._summary: list[tuple[str, dict[str, bool]]] = []
         self.update_caller()
         self.pytest_collection_finish()
@@ -96,7 +98,7 @@ class SessionHooks:
             vars(self._config)["workeroutput"]["evalr"] = output
         elif not self._runs_no_test():
             partial = why_partial(session, lost_worker=self._state.lost_worker)
-            self._finished = finish(self.session, None if partial else evidence_of(self._config, collected))
+            self._finished = finish(self.session, None if partial else evidence_of(self._config, collected), self._base)
             if self._finished.failures:
                 add_to_junit(self._config, self._finished.failures)
 
@@ -113,7 +115,7 @@ class SessionHooks:
             partial=why_partial(session, lost_worker=self._state.lost_worker),
             unused=finished.unused,
             pruned=finished.pruned,
-        )
+        )._replace(comparison=finished.comparison)
         if self._config.pluginmanager.has_plugin("terminalreporter"):
             width = self._config.get_terminal_writer().fullwidth
             self._summary = summary_lines(result, verbosity=self._config.get_verbosity(), width=width)
@@ -142,10 +144,11 @@ class SessionHooks:
         return Progress(stream, redraw=stream.isatty() and not self._is_worker)
 
     def _check_outputs(self) -> None:
-        from ..session.outputs import check_outputs
+        from ..session.outputs import check_outputs, load_base
 
         try:
             check_outputs(self.session.settings)
+            self._base = load_base(self.session.settings)
         except InvalidUse as error:
             raise pytest.UsageError(str(error)) from None
 

@@ -19,6 +19,7 @@ from ..common.records import CheckRecord, FieldResult, FieldSetup, GateRecord
 from ..common.text import counted, excerpt, listed, printable
 from . import plot_data, plots, rate_wording, wording
 from .checks import location
+from .comparison.page import page_values
 from .json_report import strict_json
 from .result import STATUSES, Judgement, JudgeResult, RunResult
 
@@ -43,7 +44,7 @@ def render(result: RunResult) -> str:
     judgements = result.judgements
     failed_gates = [gate for judge in result.judges for gate in judge.gates if not gate["passed"]]
     counts = Counter(judgement.status for judgement in judgements)
-    style, script = _asset("page.css"), _asset("page.js")
+    style, script = _asset("page.css") + _asset("comparison.css"), _asset("page.js")
     return environment.get_template("page.html").render(
         result=result,
         judges=[(judge, _fields(judge, judgements)) for judge in result.judges],
@@ -55,6 +56,7 @@ def render(result: RunResult) -> str:
         style=Markup(style),
         script=Markup(script),
         data=_data(result),
+        **page_values(result),
     )
 
 

@@ -29,6 +29,7 @@ def render(result: RunResult) -> str:
         "notes": [note._asdict() for note in result.notes],
         "unused": result.unused,
         "pruned": result.pruned,
+        "comparison": result.comparison,
         "judges": [judge._asdict() for judge in result.judges],
         "judgements": [
             judgement._asdict() | {"calls": [call._asdict() for call in judgement.calls]}
@@ -60,7 +61,7 @@ def parse(data: bytes, name: str) -> RunResult:
     document = _checked(data, name)
     judgements = [_judgement(judgement) for judgement in document["judgements"]]
     return RunResult(
-        **_members(document, ("exit_status", "partial", "cost", "unused", "pruned")),
+        **_members(document, ("exit_status", "partial", "cost", "unused", "pruned", "comparison")),
         causes=[Cause(cause["source"], cause["cause"], cause["count"]) for cause in document["causes"]],
         notes=[Note(**_members(note, Note._fields)) for note in document["notes"]],
         judges=[JudgeResult(**_members(judge, JudgeResult._fields)) for judge in document["judges"]],
@@ -111,6 +112,9 @@ def _checked(data: bytes, name: str) -> dict[str, Any]:
         fastjsonschema.validate(json.loads(schema), document)
     except fastjsonschema.JsonSchemaValueException as error:
         raise broken(f"is damaged: {excerpt(error.message.replace('data', 'report', 1), 200)}") from None
+    for case in (case for judge in document["judges"] for gate in judge["gates"] for case in gate.get("cases", ())):
+        if len({frozenset(sample["scores"]) for sample in case["samples"]}) > 1:
+            raise broken(f"is damaged: the samples of case {excerpt(case['case'])} have different fields")
     return document
 
 

@@ -121,9 +121,10 @@ def _calls(records: list[JudgementRecord]) -> list[Call]:
             cost=record.get("cost"),
             cause=record.get("cause"),
             answers=record.get("answers", []),
+            recorded_cost=record.get("recorded_cost"),
         )
         for at, call in enumerate(calls):
-            if new._replace(source=call.source, cost=call.cost) == call:
+            if new._replace(source=call.source, cost=call.cost, recorded_cost=call.recorded_cost) == call:
                 if new.cost is not None:
                     calls[at] = call._replace(cost=(call.cost or 0) + new.cost)
                 break

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
         JudgeRecord,
         MovedRecord,
     )
+    from .comparison_records import RunComparison
 
 SOURCES = ("replayed", "recorded", "live", "missing", "failed")
 OUTCOMES = ("passed", "wrong", "unsure")
@@ -71,6 +72,8 @@ class RunResult(NamedTuple):
     """Closest first."""
     tests: PytestResults | None = None
     """`None` in a report of the first release."""
+    comparison: RunComparison | None = None
+    """With another run, under `--evalr-compare`."""
 
 
 class PytestResults(NamedTuple):
@@ -174,6 +177,8 @@ class Call(NamedTuple):
     cost: float | None
     cause: str | None
     answers: Sequence[Answer]
+    recorded_cost: float | None = None
+    """When replayed, what it cost when it was recorded."""
 
 
 class ClosePass(NamedTuple):

@@ -11,6 +11,7 @@ from ..common.people import people_phrase
 from ..common.text import counted, excerpt, listed, printable
 from . import rate_wording, wording
 from .checks import location
+from .comparison.terminal import comparison_lines
 
 if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping, Sequence
@@ -37,6 +38,8 @@ def summary_lines(result: RunResult, *, verbosity: int, width: int) -> list[tupl
     if verbosity >= 0:
         summary.close_passes(result)
     summary.failed_tests(result)
+    for line in comparison_lines(result, summary.most, quiet=summary.quiet):
+        summary.add(*line)
     if result.partial and summary.lines:
         summary.add(f"Partial run: {result.partial}", style="yellow")
     return summary.lines

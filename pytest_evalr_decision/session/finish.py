@@ -1,14 +1,20 @@
 """The end of a run: cassettes are written, and whatever fails the run as a whole is found."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..cassettes.prune import Evidence, count_unused, plan_pruning
 from ..cassettes.store import cassette_for
+from ..common.errors import InvalidUse
 from ..common.files import shown_path
 from ..common.text import listed
 from ..inputs.secrets import without_known
+from ..report.result import RunResult
+from ..report.summing_up import run_result
 from .pruning import pruning_notes
 from .session import Session
+
+if TYPE_CHECKING:
+    from ..report.comparison_records import RunComparison
 
 
 class Finished(NamedTuple):
@@ -17,10 +23,11 @@ class Finished(NamedTuple):
     unused: dict[str, int]
     pruned: dict[str, int]
     """Numbers of recordings, by cassette."""
+    comparison: "RunComparison | None"
 
 
-def finish(session: Session, evidence: Evidence | None) -> Finished:
-    """`evidence` says which tests ran, unless the run was partial."""
+def finish(session: Session, evidence: Evidence | None, base: RunResult | None = None) -> Finished:
+    """`evidence` says which tests ran, unless the run was partial. `base` is the run to compare with."""
     settings, store, log = session.settings, session.store, session.log
     modules = evidence.complete if evidence and settings.writes else ()
     for folder in {*(path.parent for path in store.used), *(cassette_for(module, "").folder for module in modules)}:
@@ -47,8 +54,21 @@ def finish(session: Session, evidence: Evidence | None) -> Finished:
         log.note(f"Nothing to gate: the minimum agreement applies to labelled judges, and {why}.", fails_run=True)
     if settings.calibrate and not labelled:
         log.note("Nothing was calibrated: no test in this run used a judge with labels=.")
+    comparison = None if base is None else _compared(session, base)
 
     failures = [gate["message"] for gate in gates if not gate["passed"]]
     failures += [record["text"] for record in log.records if record["kind"] == "note" and record["fails_run"]]
     pruned = {shown_path(path): len(lines) for path, lines in plan.deleted.items()} if plan and not errors else {}
-    return Finished(sorted(set(failures)), {shown_path(path): count for path, count in unused.items()}, pruned)
+    return Finished(sorted(set(failures)), {shown_path(path): n for path, n in unused.items()}, pruned, comparison)
+
+
+def _compared(session: Session, base: RunResult) -> "RunComparison | None":
+    from ..report.comparison.runs import compare_runs
+
+    assert session.settings.compare is not None
+    run = run_result(session.reported_records(), exit_status=0)
+    try:
+        return compare_runs(base, run, shown_path(session.settings.compare))
+    except InvalidUse as error:
+        session.log.note(str(error), fails_run=True)
+        return None

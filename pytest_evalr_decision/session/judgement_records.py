@@ -80,8 +80,11 @@ def judgement_records(
         elif response.reply is not None:
             model, method = response.reply["model"], response.reply.get("method")
             record["model"] = f"{model} via {method}" if method else model
-            if response.source != "replayed" and "cost" in response.reply["usage"]:
-                record["cost"] = response.reply["usage"]["cost"]
+            cost = response.reply["usage"].get("cost")
+            if cost is not None and response.source != "replayed":
+                record["cost"] = cost
+            elif isinstance(cost, int | float) and settings.detailed:
+                record["recorded_cost"] = cost
         if rows:
             record["rows"] = rows
         if settings.detailed and visible:

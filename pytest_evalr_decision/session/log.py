@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import count
 from typing import TYPE_CHECKING, Any, Literal
 
 from ..common.errors import NotJudged
@@ -20,7 +21,13 @@ class RunLog:
         """The id of the running test."""
         self.records: list[Record] = []
         self._gates: list[GateRecord] = []
+        self._numbers = count(1)
         self._failure: Exception | None = None
+
+    def enter(self, test: str | None) -> None:
+        """From now on, records are this test's."""
+        if test != self.test:
+            self.test, self._numbers = test, count(1)
 
     def add(self, record: Record) -> None:
         """Add a record that belongs to the running test."""
@@ -46,11 +53,11 @@ class RunLog:
             "outcome": outcome,
             "fields": checks,
         }
-        self.add(record if case is None else {**record, "case": case})
+        self.add({**record, "number": next(self._numbers)} if case is None else {**record, "case": case})
 
     def add_gate(self, gate: GateRecord) -> None:
         """Add a test's gate. If some of its rows were not judged, the test fails whatever it does."""
-        self.add(gate)
+        self.add({**gate, "number": next(self._numbers)})
         self._gates.append(gate)
         if any(condition["name"] == "judged" and not condition["passed"] for condition in gate["conditions"]):
             self.fail(NotJudged(gate["message"]))

@@ -12,7 +12,7 @@ from ..common.files import shown_path
 from ..common.records import CLAIMS_JUDGE
 from ..common.text import counted
 from ..labels.queue import check_queue_path, write_queue
-from ..report.files import REPORT_SUFFIXES, write_report
+from ..report.files import REPORT_SUFFIXES, load_report, write_report
 from ..report.result import RunResult
 from .session import Session
 from .settings import Settings
@@ -67,6 +67,14 @@ def check_outputs(settings: Settings) -> None:
             check_queue_path(settings.label_queue)
         except EvalrError as error:
             raise InvalidUse(f"--evalr-label-queue: {error}") from None
+
+
+def load_base(settings: Settings) -> RunResult | None:
+    """The run to compare with. It is read before any test runs, since this run's report may take its place."""
+    try:
+        return None if settings.compare is None else load_report(settings.compare)
+    except EvalrError as error:
+        raise InvalidUse(f"--evalr-compare: {error}") from None
 
 
 def _holds_other_data(path: Path) -> bool:

@@ -74,11 +74,12 @@ class Session:
 
     def enter(self, caller: Caller | None) -> None:
         """From now on, judgements are this caller's."""
-        self._caller, self.log.test = caller, caller and caller.test
+        self._caller, test = caller, caller.test if caller else None
         if caller and caller.test and self.settings.detailed:
-            self.log.test = redact_secrets(caller.test)  # A parametrised test's id holds its text.
+            test = redact_secrets(caller.test)  # A parametrised test's id holds its text.
             with suppress(Exception):  # A hook that raises fails the test that judges, not pytest itself.
-                self.log.test = caller.redaction.hide(caller.test)
+                test = caller.redaction.hide(caller.test)
+        self.log.enter(test)
 
     @property
     def caller(self) -> Caller:

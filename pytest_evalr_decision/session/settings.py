@@ -29,6 +29,8 @@ class Settings(NamedTuple):
     timeout: float = 30.0
     reports: tuple[Path, ...] = ()
     label_queue: Path | None = None
+    compare: Path | None = None
+    """The JSON report of the run to compare with."""
     stores_snapshots: bool = False
     accept: bool = False
     """Whether an update may store a baseline that is worse than the one it replaces."""
@@ -45,7 +47,7 @@ class Settings(NamedTuple):
     @property
     def detailed(self) -> bool:
         """Whether records must hold the judged text and every answer."""
-        return bool(self.reports or self.label_queue)
+        return bool(self.reports or self.label_queue or self.compare)
 
     @property
     def changes_the_run(self) -> bool:

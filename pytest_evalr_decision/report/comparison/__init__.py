@@ -1,0 +1,1 @@
+"""This run beside another's JSON report: `--evalr-compare`."""

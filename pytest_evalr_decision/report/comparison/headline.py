@@ -1,0 +1,57 @@
+"""Whether a run is better, worse or the same, by its comparison with another run and by its baselines."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from .. import wording
+
+if TYPE_CHECKING:
+    from collections.abc import Collection
+
+    from ...common.rate_records import BaselineResult, Change
+    from ..result import RunResult
+
+
+def overall_change(changes: Collection[Change | None]) -> Change:
+    """No gain makes up for a loss elsewhere."""
+    return "worse" if "worse" in changes else "better" if "better" in changes else "no change"
+
+
+def baselines(result: RunResult) -> list[BaselineResult]:
+    return [gate["baseline"] for judge in result.judges for gate in judge.gates if gate["baseline"]]
+
+
+def run_change(result: RunResult) -> Change | None:
+    """`None` when there was nothing to compare with."""
+    changes = [
+        each.get("change", "worse" if each["regressed"] else None) for each in baselines(result) if each["shared"]
+    ]
+    if result.comparison:
+        # Small losses add up against a baseline, so it may show a drop that the last run does not.
+        return "worse" if "worse" in changes else result.comparison["change"]
+    return overall_change(changes) if changes else None
+
+
+def headline(result: RunResult) -> str:
+    """`Worse than before, but passed`. With nothing to compare with, it is only pytest's result."""
+    status, change = wording.headline(result), run_change(result)
+    if change is None:
+        return status
+    said = "No change" if change == "no change" else f"{change.capitalize()} than before"
+    if change != "worse" and _has_gaps(result):
+        said += " in what could be compared"
+    if result.exit_status not in (0, 1):
+        return f"{said} ({status.lower()})"
+    return f"{said}, {'but' if (change == 'worse') == (result.exit_status == 0) else 'and'} {status.lower()}"
+
+
+def _has_gaps(result: RunResult) -> bool:
+    """Whether a loss could hide in what was not judged, or is no longer checked."""
+    if result.causes or result.partial or any(each["removed"] for each in baselines(result)):
+        return True
+    found = result.comparison
+    return found is not None and (
+        found["unmade"] > 0
+        or any(g["removed"] or g["lost_fields"] or (g["before"] and not g["change"]) for g in found["gates"])
+    )
