@@ -42,7 +42,8 @@ def changes(before: str, after: str) -> list[Piece]:
     pieces, i, j = [], 0, 0
     for x, y, size in [*_runs(_matches(old, new)), (len(old), len(new), 0)]:
         # A word or two between changes is alike by chance, and marking around it is harder to read.
-        if 0 < size < 3 and (x, y) != (i, j) and (x + size, y + size) != (len(old), len(new)):
+        last_words = (x + size, y + size) == (len(old), len(new)) and any(map(str.isalnum, old[x:]))
+        if 0 < size < 3 and (x, y) != (i, j) and not last_words:
             continue
         pieces.append(Piece("".join(sides[0][i:x]), "".join(sides[1][j:y]), True))
         i, j = x + size, y + size
