@@ -17,25 +17,33 @@ from .result import OUTCOMES, Judgement, RunResult
 
 # GitHub takes 65,536 characters in a comment. Each section has its own share of that, in bytes, so that no section
 # crowds out another, and the shares leave room for the headings and for what a CI job adds.
-_SHARES = {"judges": 6_000, "messages": 7_000, "gates": 22_000, "calibration": 5_000, "moved": 5_000, "worst": 14_000}
-_BESIDE_A_COMPARISON = {"gates": 9_000, "worst": 5_000, "rates": 10_000, "moves": 12_000}
+_SHARES = {"tests": 5_000, "judges": 5_000, "messages": 6_000, "calibration": 4_000, "moved": 5_000}
+_WITHOUT_A_COMPARISON = {"gates": 22_000, "worst": 14_000}
+_WITH_A_COMPARISON = {"gates": 9_000, "worst": 5_000, "rates": 10_000, "moves": 12_000}
 _MOST_CASES = 15
 _MOST_ROWS = 30
+_MOST_TESTS = 5
 _WORST = ("wrong", "unsure", "disagrees", "close")
 
 
 def render(result: RunResult) -> str:
-    shares = _SHARES | (_BESIDE_A_COMPARISON if result.comparison else {})
-    blocks = [f"## evalr: {headline(result).lower()}", f"{phrases.overview(result)} {wording.overview(result)}".strip()]
+    shares = _SHARES | (_WITH_A_COMPARISON if result.comparison else _WITHOUT_A_COMPARISON)
+    blocks = [f"## evalr: {headline(result).lower()}"]
+    blocks += filter(
+        None, [phrases.overview(result), f"{wording.test_counts(result)} {wording.overview(result)}".strip()]
+    )
     if result.partial:
         blocks.append(f"> **Partial run:** {code(result.partial, 300)}")
     if found := result.comparison:
         blocks += _section(f"Compared with {code(found['base'])}", compared.rates(found), shares["rates"])
         blocks += _section("What moved most", compared.moves(found), shares["moves"])
-    blocks += _section("Judges" if found else None, _judges(result), shares["judges"])
+    blocks += _section("Failed tests", _failed_tests(result), shares["tests"])
+    blocks += _section("Judges", _judges(result), shares["judges"])
     blocks += _section(None, _messages(result), shares["messages"])
     gates = sorted((gate for judge in result.judges for gate in judge.gates), key=lambda gate: gate["passed"])
-    blocks += _section("Gates", (block for gate in gates for block in _gate(gate)), shares["gates"])
+    blocks += _section(
+        "Gates", (block for gate in gates for block in _gate(gate, wording.gate_outcome(gate, result))), shares["gates"]
+    )
     blocks += _section("Worst cases", _worst(result), shares["worst"])
     blocks += _section("Calibration", _calibrations(result), shares["calibration"])
     blocks += _section("What moved", _moved(result), shares["moved"])
@@ -55,6 +63,13 @@ def _section(title: str | None, blocks: Iterable[str], room: int) -> list[str]:
         kept.append(block)
         room -= len(block.encode()) + 2
     return [f"### {title}", *kept] if title and kept else kept
+
+
+def _failed_tests(result: RunResult) -> Iterator[str]:
+    for suspect, reason, tests in wording.by_evidence(result):
+        yield f"**{wording.pointing(len(tests), suspect)}.** {code(reason, 400)}".strip()
+        lines = [f"- {code(test.test, 200)}: {code(test.message, 160)}" for test in tests[:_MOST_TESTS]]
+        yield "\n".join(lines + [f"- and {len(tests) - _MOST_TESTS:,} more"] * (len(tests) > _MOST_TESTS))
 
 
 def _judges(result: RunResult) -> Iterator[str]:
@@ -87,8 +102,8 @@ def _messages(result: RunResult) -> Iterator[str]:
         yield f"Pruned {wording.recordings(result.pruned, 'from')}."
 
 
-def _gate(gate: GateRecord) -> Iterator[str]:
-    result = "Passed" if gate["passed"] else "FAILED"
+def _gate(gate: GateRecord, outcome: str) -> Iterator[str]:
+    result = {"passed": "Passed", "failed": "FAILED", "xfailed": "Failed, as marked"}[outcome]
     yield (
         f"**{result}:** {gate['gate']} of {code(gate['judge'])} on {wording.gate_rows(gate)}, "
         f"{code(wording.gate_location(gate), 200)}"

@@ -48,7 +48,7 @@ def test_a_loaded_report_is_the_result_and_gives_the_same_reports(tmp_path, reco
 def test_a_report_of_the_first_release_loads_whole(tmp_path):
     reports = every_report(load_report(FORMAT_1 / "report.json"), tmp_path)
     assert holds(read_valid(tmp_path / "report.json"), read_valid(FORMAT_1 / "report.json"))
-    assert reports[".md"].startswith(b"## evalr: passed\n")
+    assert reports[".md"].startswith(b"## evalr: no change, and passed\n")
     pytest.LineMatcher([line for line, _ in reports[0]]).fnmatch_lines(["  agreement gate passed on * rows:*"])
 
 

@@ -32,7 +32,7 @@ def outside_code(text):
 
 def test_shows_the_gates_the_baseline_and_the_worst_cases():
     text = render(run_result(busy_run(), exit_status=1, partial="stopped after 1 failure"))
-    assert text.startswith("## evalr: failed\n")
+    assert text.startswith("## evalr: worse than before, and failed\n")
     assert "> **Partial run:** `stopped after 1 failure`" in text
     assert "| `polite` | agreement | 85% | 90% | **NOT MET** |" in text
     assert "- Baseline: 1 broken and 1 fixed of 59 shared rows, a regression" in text

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from ...common.passages import reply_index
 from ...common.rate_records import CaseResult
 from ...common.records import CheckRecord, FieldCheck, GateRecord
 from ...stats.scores import Case, Score, recorded_case
@@ -47,9 +48,12 @@ class JudgedCase(NamedTuple):
 
     @property
     def request(self) -> str | None:
-        """The first of several input fields, which as a rule stays when the output changes."""
-        values = self.values or ()
-        return values[0] if len(values) > 1 else None
+        """What as a rule stays when the output changes: the first field beside the reply, or the user's first turn."""
+        output = self.outputs[0]
+        if output.judgement and output.judgement.turns:
+            return next((output.text[start:end] for who, start, end in output.judgement.turns if who == "user"), None)
+        fields = list(output.sections.items())
+        return fields[0 if reply_index(fields) else 1][1] if len(fields) > 1 else None
 
 
 class JudgedGate(NamedTuple):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from ...common.passages import gist, reply_index
 from ...common.text import counted
 from ..comparison_records import GateComparison, MovedCase, RunComparison
 from ..markdown_text import code, table
@@ -48,17 +49,22 @@ def _title(gate: GateComparison) -> str:
 
 
 def _move(move: MovedCase, *, labelled: bool) -> list[str]:
-    changed = [part for part in move["parts"] if part["before"] != part["after"]][:3]
-    same = [part for part in move["parts"] if part["before"] == part["after"]][:3]
     case = f"**{move['change']}** {code(move['case'], 150)}"
-    before = [code(part["before"], _LENGTH // len(same)) for part in same]
-    after = ["the same"]
-    if changed:
-        case += f" {code(same[0]['after'])}" if same else ""
-        sides = [marked(part["before"], part["after"], _LENGTH // len(changed)) for part in changed]
-        before, after = [_marked(old, "~~") for old, _ in sides], [_marked(new, "**") for _, new in sides]
     findings = "; ".join(code(each, 120) for each in phrases.findings(move, labelled=labelled)[:4])
-    return [case, " / ".join(before), " / ".join(after), findings]
+    fields = [(part["name"], part["after"]) for part in move["parts"]]
+    changed = [part for part in move["parts"] if part["before"] != part["after"]]
+    if not changed:
+        return [case, code(gist("", fields, (), _LENGTH), 2 * _LENGTH), "the same", findings]
+    reply = move["parts"][reply_index(fields)]
+    shown = sorted(changed, key=lambda part: part is not reply)[:3]
+    before, after = [], []
+    for part in shown:
+        name = f"{code(part['name'], 30)}: " * (len(shown) > 1)
+        old, new = marked(part["before"], part["after"], _LENGTH // len(shown))
+        before.append(name + _marked(old, "~~"))
+        after.append(name + _marked(new, "**"))
+    context = next((code(part["after"]) for part in move["parts"] if part["before"] == part["after"]), "")
+    return [f"{case} {context}".strip(), " / ".join(before), " / ".join(after), findings]
 
 
 def _marked(spans: Sequence[Span], mark: str) -> str:

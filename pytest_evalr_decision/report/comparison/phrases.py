@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ...common.text import counted, excerpt, listed
+from ...common.findings import needed
+from ...common.text import counted, excerpt, figure, listed
 from ..rate_wording import group_name
-from ..wording import money, number, percent
+from ..wording import money, percent
 from .headline import baselines
 
 if TYPE_CHECKING:
@@ -143,4 +144,4 @@ def findings(move: MovedCase, *, labelled: bool) -> list[str]:
 
 def _result(field: FieldCheck, *, labelled: bool) -> str:
     word = f"{'unsure, ' * (field['outcome'] == 'unsure')}{field['actual']}" if labelled else field["outcome"]
-    return word if field["probability"] is None else f"{word} {number(field['probability'])}"
+    return word if field["probability"] is None else f"{word} {figure(field['probability'], needed(field) or 0)}"
