@@ -20,7 +20,8 @@ nav:
   - The local model: local-model.md
   - Reports: reports.md
   - Traces: traces.md
-  - CI: ci.md
+  - Comparing two runs: comparing-runs.md
+  - Pull requests and CI: ci.md
   - Reference: reference.md
   - File formats: formats.md
   - Limits: limits.md

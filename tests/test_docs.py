@@ -61,6 +61,18 @@ def test_the_readme_shows_the_worse_bots_real_failure(project):
     assert " ".join(shown.split()) in result.text
 
 
+def test_the_manual_shows_the_example_pull_requests_real_summary(project):
+    shutil.copytree(ROOT / "examples", project.path / "examples")
+    project.run("examples/pull_request", "--evalr-report=base.json").assert_outcomes(passed=1)
+    options = ["--evalr-compare=base.json", "--evalr-report=evals.md"]
+    result = project.run("examples/pull_request", *options, env={"WORSE_BOT": "1"})
+    (shown,) = blocks(ROOT / "docs/comparing-runs.md", "text")
+    assert " ".join(shown.split()) in result.text
+    quoted = re.findall(r"^> (.+)", (ROOT / "README.md").read_text("utf-8"), re.MULTILINE)
+    assert quoted[0] == "## evalr: worse than before, and failed"
+    assert set(quoted) - set(project.read("evals.md").splitlines()) == set()
+
+
 def test_the_reference_names_everything():
     reference = (ROOT / "docs/reference.md").read_text("utf-8")
     code = re.findall(r"```text\n[^`]*```|`[^`\n]+`|^## \w+$", reference, re.MULTILINE)

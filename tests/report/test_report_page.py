@@ -35,7 +35,7 @@ def unfold(page):
 
 def test_opens_on_the_result_and_what_failed(show):
     page = show(busy_run(), partial="stopped after 1 failure")
-    assert "Failed" in page.inner_text("h1")
+    assert "Worse than before, and failed" in page.inner_text("h1")
     assert "Partial run: stopped after 1 failure" in page.inner_text("header")
     assert page.locator("#failures").bounding_box()["y"] < page.viewport_size["height"] / 2
     failures = page.inner_text("#failures")
