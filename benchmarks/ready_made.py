@@ -71,7 +71,7 @@ def nq301(path: Path) -> list[Row]:
             row["Acceptable?"] == "Yes",
             {"GPT-4": row["gpt-4"] == "Yes", "BEM": row["BEM"] == "Yes"},
         )
-        for row in read(path, "Question", 0.27, delimiter="\t")
+        for row in read(path, "Question", 0.55, delimiter="\t")
     ]
 
 

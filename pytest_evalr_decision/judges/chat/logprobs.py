@@ -29,6 +29,15 @@ _CLIENTS = {
 _PROVIDERS = ("openai", "azure", "ollama", "vllm", "deepseek", "fireworks", "together", "cerebras")
 """Those that give them for any model that need not think. Gemini 3 does not, and a router depends on who serves."""
 
+_OLLAMA = {
+    "openai_reasoning_effort": "none",  # Its models' profiles do not say which of them think.
+    "max_tokens": 2,
+    # Its log-probabilities are the model's own, whatever is sampled. These make it write the likeliest token, against
+    # its penalty on repeating the prompt, so that what follows a `(` can be read.
+    "temperature": 0.0,
+    "presence_penalty": -2.0,
+}
+
 
 class _Position(NamedTuple):
     token: str
@@ -60,8 +69,7 @@ class LogprobsDecisionModel(ChatDecisionModel):
             "max_tokens": 16,  # OpenAI takes no fewer.
         }
         if self.system == "ollama":
-            # Its models' profiles do not say which of them think. It does not scale, and each token takes time.
-            self._wanted |= {"openai_reasoning_effort": "none", "temperature": 0.0, "max_tokens": 2}
+            self._wanted |= _OLLAMA
 
     async def _probabilities(self, prompt: Prompt, chat: Chat) -> list[float]:
         try:

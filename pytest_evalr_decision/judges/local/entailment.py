@@ -1,8 +1,9 @@
 """An entailment model as a judge: it says how likely a statement is to follow from a text, in one short pass."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from functools import partial
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pydantic_ai.exceptions import UserError
 from pydantic_ai.models.decision import DecisionAnswer, DecisionQuestion, NoulQuestion
@@ -22,6 +23,11 @@ class Pair(NamedTuple):
 class EntailmentCheckpoint(Checkpoint[Pair]):
     """A classifier of pairs, one of whose classes is `entailment`."""
 
+    def __init__(self, name: str, tokenizer: Any, network: Any) -> None:
+        super().__init__(name, tokenizer, network)
+        if network.device.type == "cpu":
+            _multiply_with_onednn(network)
+
     def _tokens(self, prompt: Pair) -> dict[str, list[int]]:
         texts = map(self._defused, prompt)
         return dict(self._tokenizer(*texts, truncation=False, verbose=False, return_attention_mask=False))
@@ -33,6 +39,19 @@ class EntailmentCheckpoint(Checkpoint[Pair]):
         with torch.inference_mode():
             classes = self._network(**self._padded([each.tokens for each in batch])).logits.cpu().double().softmax(1)
         return [[p] for p in classes[:, entailment_label(self._network.config)].tolist()]
+
+
+def _multiply_with_onednn(network: Any) -> None:
+    """The same float32 products. On AMD's processors, torch's usual library takes twice as long over them."""
+    import torch
+
+    def linear(weight: Any, bias: Any, inputs: Any) -> Any:
+        return torch.nn.functional.linear(inputs.to_mkldnn(), weight, bias).to_dense()
+
+    if torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX"):
+        for layer in network.modules():
+            if type(layer) is torch.nn.Linear and layer.bias is not None:
+                layer.forward = partial(linear, layer.weight.detach().to_mkldnn(), layer.bias.detach().to_mkldnn())
 
 
 async def answer_by_entailment(
@@ -57,7 +76,9 @@ def _shares(found: list[float]) -> list[float]:
 
 
 def _statements(question: DecisionQuestion) -> list[str]:
-    parts = instruction_parts(question.instructions)
+    given = question.instructions
+    # A field that has no description is asked by its name alone.
+    parts = instruction_parts({"field": given} if isinstance(given, str) and given.isidentifier() else given)
     subject = words(parts.get("field", "answer").rpartition(".")[2])
     if not isinstance(question, NoulQuestion):
         return [_about(subject, option) for option in options_of(question)]
