@@ -109,7 +109,7 @@ class ApplicationCalls:
         parameter = given if isinstance(given, str | int | float | None) else vars(request)["param_index"]
         parameters = f"fixture {_name_in_module(request.node)} {parameter}"
         is_installed = fixturedef.scope == "session" and not _is_defined_in(fixturedef, self._session.caller.file)
-        own = self._recorder(fixturedef.argname, parameters, users, is_installed)
+        own = self._recorder(fixturedef.argname, parameters, users, is_fixture=True, is_installed=is_installed)
         outer: list[HttpRecorder | None] = []
 
         def enter() -> None:
@@ -165,7 +165,13 @@ class ApplicationCalls:
         return users or ([self._item] if self._item and _is_recorded(self._item) else [])
 
     def _recorder(
-        self, name: str, parameters: str, users: list[pytest.Item], is_installed: bool = False
+        self,
+        name: str,
+        parameters: str,
+        users: list[pytest.Item],
+        *,
+        is_fixture: bool = False,
+        is_installed: bool = False,
     ) -> HttpRecorder:
         """What several tests share may reach only the hosts that all of them ignore."""
         session, given = self._session, [_arguments(item) for item in users]
@@ -178,6 +184,7 @@ class ApplicationCalls:
             session.caller.redaction,
             ignore_hosts={*session.settings.ignore_hosts, *ignored},
             keep_statuses={status for arguments in given for status in arguments.get("keep_statuses", ())},
+            is_fixture=is_fixture,
             is_installed=is_installed,
         )
         return HttpRecorder(self._run, owner)

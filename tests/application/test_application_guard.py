@@ -55,6 +55,65 @@ def test_a_connection_that_an_unmarked_test_left_open_is_stopped_too(app):
     assert result.sent == 0
 
 
+def test_a_connection_that_an_import_opened_is_stopped_but_a_server_or_a_debugger_may_send(app):
+    app.module("""
+        import socket
+
+        listener = socket.create_server(("127.0.0.1", 0))
+        client = socket.create_connection(listener.getsockname())
+        accepted, _ = listener.accept()
+
+        def test_client():
+            client.sendall(b"a")
+
+        def test_server_and_debugger():
+            accepted.sendall(b"b")
+            exec("client.sendall(b'c')", {"__name__": "_pydevd_bundle.command", "client": client})
+
+        @pytest.mark.evalr_cassette(ignore_hosts=["localhost"])
+        def test_ignored():
+            with listener, client, accepted:
+                client.sendall(b"d")
+                assert accepted.recv(2, socket.MSG_WAITALL) == b"cd"
+    """)
+    app.run().stdout.fnmatch_lines(["*uses a connection on port * to 127.0.0.1*", "FAILED*test_client*", "*2 passed*"])
+
+
+LATE = """
+import socket, threading
+from concurrent.futures import ThreadPoolExecutor
+
+del pytestmark
+go, pool, late = threading.Event(), ThreadPoolExecutor(1), []
+
+def work():
+    go.wait()
+    if "RAW" in os.environ:
+        socket.create_connection(("127.0.0.1", int(URL.rpartition(":")[2]))).close()
+    return post("late")
+
+@pytest.mark.evalr_cassette
+def test_starts():
+    late.extend([threading.Thread(target=work), pool.submit(work)])
+    late[0].start()
+
+def test_unmarked():
+    go.set(), late[0].join()
+    with pool:
+        assert late[1].result() == "got late"
+        assert pool.submit(post, "its own").result() == "got its own"
+"""
+
+
+def test_a_thread_that_outlives_its_test_is_still_recorded_and_guarded(app):
+    app.module(LATE)
+    for result, sent in ((app.record(), 3), (app.run(), 1)):
+        result.assert_outcomes(passed=2)
+        assert result.sent == sent
+    raw = app.run("-Wignore", env={"RAW": "1"})
+    raw.stdout.fnmatch_lines(["*opens a connection on port * to 127.0.0.1*", "*1 failed*"])
+
+
 def test_a_websocket_is_refused_and_not_left_hanging(app):
     app.module("""
         import aiohttp

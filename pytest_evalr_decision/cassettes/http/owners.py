@@ -24,6 +24,7 @@ class Owner:
     redaction: Redaction
     ignore_hosts: Collection[str] = ()
     keep_statuses: Collection[int] = ()
+    is_fixture: bool = False
     is_installed: bool = False
     """True of an installed plugin's session fixture, whose calls go in the cassette of whichever test sets it up."""
 

@@ -16,6 +16,8 @@ _MOST_POLLS = 6000
 """How long to wait for another worker's answer to the same request, before sending it too."""
 
 _let_through: ContextVar[bool] = ContextVar("let_through", default=False)
+started_by: ContextVar[HttpRecorder | None] = ContextVar("started_by", default=None)
+"""The recorder of the test that started this thread, or gave a pool this task."""
 
 
 @contextmanager
@@ -39,8 +41,13 @@ class Switch:
     def __init__(self) -> None:
         self.recorder: HttpRecorder | None = None
 
+    @property
+    def current(self) -> HttpRecorder | None:
+        """A thread that outlives its marked test keeps that test's recorder, whenever no other test has one."""
+        return self.recorder or started_by.get()
+
     def recorder_for(self, host: str) -> HttpRecorder | None:
-        recorder = self.recorder
+        recorder = self.current
         return None if recorder is None or is_let_through() or recorder.owner.ignores(host) else recorder
 
 

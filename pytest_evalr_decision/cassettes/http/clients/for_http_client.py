@@ -73,7 +73,7 @@ def patches(switch: Switch) -> Iterator[Patch]:
         if recorder := switch.recorder_for(host or _server(connection)[0]):
             connection.sock = _StandInSocket(connection, recorder)
             connection._expect_header_set = False  # Or botocore waits for leave to send the body.
-        elif connection.sock is None and switch.recorder is not None:
+        elif connection.sock is None and switch.current is not None:
             with letting_through():  # The host is ignored, though the proxy that leads to it may not be.
                 connection.connect()
 

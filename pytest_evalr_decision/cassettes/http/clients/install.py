@@ -35,7 +35,7 @@ def _patches(switch: Switch) -> Iterator[Patch]:
         yield from for_httpx.transport_patches(switch, reqwest.SyncHttpxTransport, reqwest.HttpxTransport)
     if aiohttp := _installed("aiohttp"):
         yield from for_aiohttp.patches(switch, aiohttp)
-    yield from for_threads.patches()
+    yield from for_threads.patches(switch)
 
 
 def _installed(name: str) -> ModuleType | None:
