@@ -113,6 +113,12 @@ def test_streams(stream, fault):
         ({"errors": [{"code": 3040}], "success": False, "result": None}, True),
         ({"job": 1, "status": "failed"}, False),
         ({"ok": False}, False),
+        ({"ok": False, "error": "wrong password"}, False),
+        ({"ok": False, "error": "ratelimited"}, True),
+        ({"status": "error", "message": "Try later."}, True),
+        ({"job": 1, "status": "error"}, False),
+        ({"jsonrpc": "2.0", "id": 1, "error": {"code": -32603}}, True),
+        ({"jsonrpc": "2.0", "id": 1, "error": {"code": -32601}}, False),
     ],
 )
 def test_an_error_inside_a_200(body, is_fault):

@@ -12,6 +12,8 @@ NEVER_KEPT = frozenset({401, 402, 403, 407, 408, 429, *range(500, 600)})
 
 _IN_THE_BODY = "an error in the body of an HTTP"
 _ERROR_ENVELOPE = {"error", "type", "request_id", "user_id"}
+_JSON_RPC_FAULTS = (-32603, -32000)  # The server's own. The other codes answer the request.
+_OF_THE_MOMENT = re.compile(r"(?i)rate.?limit|quota|internal|unavailable|overloaded|time.?out|invalid_auth|not_authed")
 # The event that opens a stream in Anthropic's Messages and OpenAI's Responses, and those that may close it.
 _CLOSED_BY = {"message_start": {"message_stop"}, "response.created": {"response.completed", "response.incomplete"}}
 # The list in each chunk of OpenAI's Chat Completions and of Gemini, and what its last item holds.
@@ -53,13 +55,17 @@ def _reports_failure(data: Any) -> bool:
     if not isinstance(data, dict):
         return False
     choices = _items([data], "choices")
+    error = data.get("error")
     status, by_model = str(data.get("status")).lower(), is_from_model(data)
     return bool(
-        (data.get("error") and (data.keys() <= _ERROR_ENVELOPE or by_model or status == "failed"))
+        (error and (data.keys() <= _ERROR_ENVELOPE or by_model or status == "failed"))
         or (by_model and status in ("failed", "cancelled"))
         or any(choice.get("error") or choice.get("finish_reason") == "error" for choice in choices)
         or (data.get("errors") and data.get("data") is None and data.keys() <= {"errors", "data", "extensions"})
         or (data.get("errors") and data.get("success") is False and "result" in data)  # Cloudflare
+        or (status == "error" and data.keys() <= {*_ERROR_ENVELOPE, "status", "message", "code", "errorType"})
+        or ("jsonrpc" in data and isinstance(error, dict) and error.get("code") in _JSON_RPC_FAULTS)
+        or (isinstance(error, str) and False in (data.get("ok"), data.get("success")) and _OF_THE_MOMENT.search(error))
     )
 
 
