@@ -4,6 +4,7 @@ import base64
 import gzip
 import json
 import struct
+import time
 import zlib
 
 import pytest
@@ -282,3 +283,34 @@ def test_credentials_in_tool_arguments_and_multipart_fields():
     assert "hunter2" not in form_of(json.dumps({"arguments": '{"password": "hunter2"}'}).encode()).body
     part = b'--x\r\nContent-Disposition: form-data; name="api_key"\r\n\r\nhunter2\r\n--x--\r\n'
     assert "hunter2" not in form_of(part, content_type="multipart/form-data; boundary=x").body
+
+
+def test_code_that_reads_an_issued_token_or_a_plain_cookie_replays(app, service):
+    issued = []
+
+    def respond(seen):
+        if seen.path != "/token":
+            return 200, {}, "in" if seen.body.decode() == issued[-1] else "out"
+        now = int(time.time()) - 7200
+        claims = {"sub": "ann", "jti": len(issued), "iat": now, "exp": now + 3600, "api_key": SHAPED}
+        parts = [json.dumps(part).encode() for part in ({"alg": "HS256"}, claims)] + [b"signed by the server"]
+        issued.append(".".join(base64.urlsafe_b64encode(part).decode().rstrip("=") for part in parts))
+        return 200, JSON | {"set-cookie": "theme=dark"}, {"access_token": issued[-1]}
+
+    service.respond = respond
+    app.module("""
+        import base64, time
+
+        def test_it():
+            response = requests.post(f"{URL}/token")
+            token = response.json()["access_token"]
+            claims = json.loads(base64.urlsafe_b64decode(token.split(".")[1] + "=="))
+            assert (claims["sub"], claims["exp"] - claims["iat"], response.cookies["theme"]) == ("ann", 3600, "dark")
+            assert claims["exp"] > time.time() or os.environ["OPENAI_API_KEY"] != "dummy"
+            assert post(token) == "in"
+    """)
+    app.round_trip(1)
+    recorded = app.cassette
+    assert [part for part in (*issued[0].split("."), SHAPED) if part in recorded] == []
+    app.record().assert_outcomes(passed=1)
+    assert app.cassette == recorded

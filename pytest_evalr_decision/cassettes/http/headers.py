@@ -21,6 +21,7 @@ _VOLATILE = re.compile(
 _MADE_ANEW = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-|(?=[a-z]*\d)[a-z0-9]{16}|\d{10}|\d\d:\d\d:\d\d", re.IGNORECASE)
 _SCHEME = re.compile(r"(?i)(?:basic|bearer|token) ")
 _SESSION = re.compile(r"(?:^authorization|token|session(?:-?id)?|jwt)$")
+_SETTING = re.compile(r"[A-Z]?[a-z]{1,10}|[A-Z]{2,3}|[a-z]{2}[-_][A-Za-z]{2}|[01]")
 _STORED = re.compile(
     r"^(?:content-(?:type|range|disposition|language)|link|etag)$|location$"
     r"|^(?:x-)?(?:total|next|prev|page|per-page|pagination|cursor)"
@@ -60,6 +61,11 @@ def _is_credential(value: str, clean: Callable[[str], str]) -> bool:
 
 def is_stored(name: str) -> bool:
     return _STORED.search(name) is not None or opens_session(name)
+
+
+def is_setting(name: str, value: str) -> bool:
+    """Whether a cookie holds a choice, such as `theme=dark` or `locale=en-GB`, and nothing that logs anyone in."""
+    return not _CREDENTIAL.search(name.lower()) and _SETTING.fullmatch(value) is not None
 
 
 def opens_session(name: str) -> bool:

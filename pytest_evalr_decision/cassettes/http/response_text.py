@@ -11,6 +11,7 @@ from .bodies import Event, as_json, events_in, json_text, stream_of
 from .messages import Sent
 from .pieces import Piece, pieces_in, unwrapped
 from .secrets import Scrubber
+from .tokens import stored_token, token_mark
 
 # Where an answer holds its text. Under these names, a string that answers a POST is taken for a bot's too.
 _SAID = re.compile(
@@ -45,6 +46,8 @@ class ResponseScrubber(Scrubber):
         """The place and the text of all that is kept, to be searched for secrets."""
         self.issued: list[str] = []
         """The credentials."""
+        self.tokens: list[dict[str, Any]] = []
+        """What those that are JSON web tokens say."""
         self.gave_token = False
         """Whether any of them is more than the signature of a link in the body."""
         self._sent = sent
@@ -84,7 +87,10 @@ class ResponseScrubber(Scrubber):
             return PLACEHOLDER
         self.gave_token |= not self._in_link
         self.issued.append(value)
-        return self._marked(PLACEHOLDER, written or value)
+        if self._in_link or (token := stored_token(value)) is None:
+            return self._marked(PLACEHOLDER, written or value)
+        self.tokens.append(token)
+        return self._marked(token_mark(len(self.tokens) - 1), written or value)
 
     def text(self, text: str) -> str:
         if 16 <= len(text) <= 8000 and without_shapes(text) == PLACEHOLDER and not self._was_sent(text):

@@ -13,10 +13,12 @@ from ...inputs.secrets import PLACEHOLDER, find_secret, hiding
 from .aws_events import AWS_EVENTS, with_events_changed
 from .bodies import as_json, as_text, media_type
 from .calls import Call
-from .headers import is_stored, opens_session
+from .headers import is_setting, is_stored, opens_session
 from .messages import Received, Sent
 from .requests import FORM, without_port
 from .response_text import ResponseScrubber
+from .secrets import Scrubber
+from .tokens import with_tokens
 
 _EXPIRY = re.compile(r"(?i)(?:expir|issued)\w*\W+[\w:.+-]+")
 
@@ -45,7 +47,12 @@ def answer_from(call: Call, received: Received) -> Answer:
     body = _body(received.body, kind, scrubber)
     _check(scrubber.texts, call)
     cookies = [line for line in received.header_lines if line[0] == "set-cookie"]
-    jar = sorted({value.partition("=")[0] for _, value in cookies if re.match(r"[\w.-]+=[^;]", value)})
+    pairs = {pair[1]: pair[2] for _, value in cookies if (pair := re.match(r"([\w.-]+)=([^;]+)", value))}
+    jar = sorted(
+        f"{name}={value}" if is_setting(name, value) and call.clean(value) == value else name
+        for name, value in pairs.items()
+    )
+    tokens = Scrubber(call.clean).json(scrubber.tokens)
 
     def response(fill: Callable[[str], str]) -> dict[str, Any]:
         return {
@@ -53,6 +60,7 @@ def answer_from(call: Call, received: Received) -> Answer:
             "headers": {header: [fill(value)] for header, value in headers.items()},
             **({"gave_token": True} if scrubber.gave_token or (jar and call.logs_in) else {}),
             **({"jar": jar} if jar else {}),
+            **({"tokens": tokens} if tokens else {}),
             "body": body | {"string": fill(body["string"])},
         }
 
@@ -62,17 +70,24 @@ def answer_from(call: Call, received: Received) -> Answer:
 
 
 def playable(stored: Mapping[str, Any], sent: Sent) -> Received:
-    text = stored["body"]["string"]
+    filled = with_tokens(stored.get("tokens", ()))
+    text = filled(stored["body"]["string"])
     body = base64.b64decode(text, validate=True) if stored["body"].get("base64") else text.encode()
     real, portless = _origin(sent.url), _origin(without_port(sent.url))
-    lines = [(name, _moved(str(value), portless, real)) for name, (value,) in stored["headers"].items()]
-    lines += [("set-cookie", f"{name}={PLACEHOLDER}; Path=/") for name in stored.get("jar", ())]
+    lines = [(name, _moved(filled(str(value)), portless, real)) for name, (value,) in stored["headers"].items()]
+    jar = [cookie if "=" in cookie else f"{cookie}={PLACEHOLDER}" for cookie in stored.get("jar", ())]
+    lines += [("set-cookie", f"{cookie}; Path=/") for cookie in jar]
     return Received(int(stored["status"]["code"]), lines, body)
 
 
 def differ(stored: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
-    """In more than when a token expires."""
-    return _EXPIRY.sub("", repr(stored)) != _EXPIRY.sub("", repr(other))
+    """In more than what is new in each token that a server issues."""
+    return _lasting(stored) != _lasting(other)
+
+
+def _lasting(stored: Mapping[str, Any]) -> str:
+    tokens = [sorted(token["claims"]) for token in stored.get("tokens", ())]
+    return _EXPIRY.sub("", repr({**stored, "tokens": tokens}))
 
 
 def model_in(stored: Mapping[str, Any]) -> str | None:
