@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from .common.plain_imports import skip_assertion_rewriting
+
 if TYPE_CHECKING:
     from .assertions.agreement import assert_agreement
     from .assertions.cases import Samples
@@ -134,6 +136,8 @@ _MODULES = {
     "labels.dataset": "Dataset Example",
     "session.factory": "DecisionJudge",
 }
+
+skip_assertion_rewriting()
 
 if not TYPE_CHECKING:  # A type checker would take this to mean that any name exists.
 
