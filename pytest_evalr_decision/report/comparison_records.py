@@ -82,7 +82,8 @@ class GateComparison(TypedDict):
 class RunComparison(TypedDict):
     base: str
     """The other run's report."""
-    change: Change
+    change: Change | None
+    """`None` when only gates on sealed rows are shared."""
     unmade: int
     """How many judgements the other run could not make."""
     gates: list[GateComparison]

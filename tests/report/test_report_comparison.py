@@ -4,7 +4,7 @@ import json
 
 import pytest
 from markdown_it import MarkdownIt
-from report_records import HOSTILE, asserted, baseline, check, condition, gate, judgement, with_fields
+from report_records import HOSTILE, asserted, baseline, check, condition, field_result, gate, judgement, with_fields
 
 from pytest_evalr_decision.common.errors import BrokenFile, InvalidUse
 from pytest_evalr_decision.report import html_report, json_report, markdown_report
@@ -64,6 +64,26 @@ def test_two_gates_of_one_test_keep_their_order():
         return [r for n, count in enumerate(broken) for r in pass_rate(cases(10, count), number=n, message=str(count))]
 
     assert [each["change"] for each in gates(run(0, 9), run(9, 0))] == ["worse", "better"]
+
+
+def test_assertions_with_no_order_and_no_fields_are_paired_by_how_their_text_starts():
+    def run(*replies):
+        made = (asserted(reply, yes, text=f"Ask {ask}\n\n{reply}") for ask, reply, yes in replies)
+        return [record | {"test": "test_loop"} for records in made for record in records]
+
+    (found,) = gates(run((1, "A", 0.8), (2, "B", 0.9)), run((1, "C", 0.8), (2, "D", 0.1)))
+    assert [move["parts"] for move in found["moves"]] == [[{"name": "", "before": "Ask 2\n\nB", "after": "Ask 2\n\nD"}]]
+
+
+def test_a_gate_on_sealed_rows_has_its_figures_and_no_verdict():
+    def run(right):
+        rows = [[True, n < right, 0.9, 0.9] for n in range(10)]
+        return [gate(fields=[field_result(rows)], cases=[])]
+
+    result = compared(run(10), run(5))
+    pytest.LineMatcher([line for line, _ in summary_lines(result, verbosity=0, width=200)]).fnmatch_lines(
+        ["Passed. Compared with*", "  not paired: agreement *", "    polite: agreement: 100% -> 50%"]
+    )
 
 
 def test_no_gain_makes_up_for_a_loss_in_another_gate():

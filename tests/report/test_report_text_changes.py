@@ -30,6 +30,7 @@ def test_the_pieces_make_up_both_texts_and_what_is_unmarked_is_alike(before, aft
 
 def test_marks_words_and_in_chinese_characters():
     assert changed("A refund takes five days.", "A refund takes nine days.") == [("five", "nine")]
+    assert changed("I can't help with that", "I can help with that") == [("can't", "can")]
     assert changed("退款需要五个工作日", "退款需要九个工作日") == [("五", "九")]
 
 

@@ -13,9 +13,10 @@ if TYPE_CHECKING:
     from ..result import RunResult
 
 
-def overall_change(changes: Collection[Change | None]) -> Change:
+def overall_change(changes: Collection[Change | None]) -> Change | None:
     """No gain makes up for a loss elsewhere."""
-    return "worse" if "worse" in changes else "better" if "better" in changes else "no change"
+    ranked: tuple[Change, ...] = ("worse", "better", "no change")
+    return next((change for change in ranked if change in changes), None)
 
 
 def baselines(result: RunResult) -> list[BaselineResult]:
@@ -25,12 +26,14 @@ def baselines(result: RunResult) -> list[BaselineResult]:
 def run_change(result: RunResult) -> Change | None:
     """`None` when there was nothing to compare with."""
     changes = [
-        each.get("change", "worse" if each["regressed"] else None) for each in baselines(result) if each["shared"]
+        each.get("change", "worse" if each["regressed"] else "no change")
+        for each in baselines(result)
+        if each["shared"]
     ]
-    if result.comparison:
+    if result.comparison and result.comparison["change"]:
         # Small losses add up against a baseline, so it may show a drop that the last run does not.
         return "worse" if "worse" in changes else result.comparison["change"]
-    return overall_change(changes) if changes else None
+    return overall_change(changes)
 
 
 def headline(result: RunResult) -> str:

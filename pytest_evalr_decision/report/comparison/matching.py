@@ -78,6 +78,8 @@ def _assertions(before: Sequence[JudgedCase], after: Sequence[JudgedCase]) -> It
     found = Pairing(before, after).by(
         lambda each: (each.name, _expected(each), each.text),
         lambda each: each.request and (each.name, _expected(each), each.request),
+        # A report of the first release has neither the input's fields nor the assertions' order.
+        lambda each: (each.name, _expected(each), (each.text or "").partition("\n\n")[0]),
         lambda each: (each.name, _expected(each)),
         lambda each: (each.name, frozenset(each.case.scores)),
         lambda each: (_without_folder(each.name), _expected(each)),

@@ -32,7 +32,7 @@ def moves_of(found: Comparison, pairs: Sequence[tuple[JudgedCase, JudgedCase]], 
     for old, new in pairs:
         # A labelled row's probability is of the judge's own answer, so more is not better.
         move = Move(steps.get(new.name, 0), found.moves[new.name], 0.0 if labelled else _shift(old, new), new.name)
-        if move.step or move.credit or abs(move.shift) >= _LEAST_SHIFT or _answers_differ(old, new):
+        if move.step or move.credit or abs(move.shift) >= _LEAST_SHIFT or _expects_another_answer(old, new):
             moves.append(move)
     return sorted(moves)
 
@@ -82,7 +82,7 @@ def _shift(old: JudgedCase, new: JudgedCase) -> float:
     return max(shifts, key=abs, default=0.0)
 
 
-def _answers_differ(old: JudgedCase, new: JudgedCase) -> bool:
+def _expects_another_answer(old: JudgedCase, new: JudgedCase) -> bool:
     """A test that now expects another answer, as an updated snapshot does, passes in both runs."""
     if len(old.outputs) > 1 or len(new.outputs) > 1:
         return False

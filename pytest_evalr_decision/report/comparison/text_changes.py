@@ -14,7 +14,8 @@ from typing import NamedTuple
 from .pairing import Pairing
 
 # Thai, Chinese and Japanese have no spaces, so each of their characters is a word.
-_WORD = re.compile(r"(?:[^\W\u0e00-\u0e7f\u2e80-\u9fff]+|\S)\s*|\s+")
+_LETTERS = r"[^\W\u0e00-\u0e7f\u2e80-\u9fff]+"
+_WORD = rf"(?:{_LETTERS}(?:['\u2019]{_LETTERS})*|\S)\s*|\s+"
 _SHORT = 60
 _RUN = 4
 _CONTEXT = 60
@@ -37,7 +38,7 @@ class Span(NamedTuple):
 
 def changes(before: str, after: str) -> list[Piece]:
     """The two texts, cut into stretches that are alike and stretches that differ. White space is no difference."""
-    sides = _WORD.findall(before), _WORD.findall(after)
+    sides = re.findall(_WORD, before), re.findall(_WORD, after)
     old, new = ([word.strip() for word in side] for side in sides)
     pieces, i, j = [], 0, 0
     for x, y, size in [*_runs(_matches(old, new)), (len(old), len(new), 0)]:
