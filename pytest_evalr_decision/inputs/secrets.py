@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar
 from typing import Any
 
@@ -123,6 +123,24 @@ def hiding(secrets: Iterable[str]) -> Callable[[str], str]:
         return text
 
     return hide
+
+
+def masked_values(text: str, masked: str) -> list[str]:
+    """What the text holds where another machine's copy of it has a placeholder."""
+    first, *pieces = masked.split(PLACEHOLDER)
+    if not (pieces and text.startswith(first)):
+        return []
+    values, start = [], len(first)
+    for count, piece in enumerate(pieces, 1):
+        end = text.rfind(piece) if count == len(pieces) else text.find(piece, start + 1)
+        if end <= start:
+            break
+        values.append(text[start:end])
+        start = end + len(piece)
+    for value in values[:]:
+        with suppress(ValueError):  # A nested field is rendered as JSON.
+            values.append(json.loads(f'"{value}"'))
+    return values
 
 
 def without_known(data: Any) -> Any:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from ..common.errors import NotJudged
 from ..inputs.plain_data import plain_input
 from ..inputs.redaction import changed_data
-from ..inputs.secrets import redacted
+from ..inputs.secrets import PLACEHOLDER, hiding, masked_values, redacted
 from ..schema.fields import record_value, shown
 from ..schema.structure import verdict_fields
 
@@ -95,11 +95,20 @@ def judgement_records(
         if settings.label_queue and not labelled:
             # With no `inputs=`, a labels file holds the rendered text, which renders as itself.
             typed = hasattr(first.input_type, "model_fields")
-            hide = caller.redaction.hide
-            record["input"] = changed_data(plain_input(input), hide) if typed else response.rendered.state
+            record["input"] = _fields_to_queue(judge, input, judgement, caller) if typed else response.rendered.state
         yield record
         if verdict is not None and previous is not None and visible:
             yield _moved_record(first.name, key, response.rendered.excerpt, previous, verdict)
+
+
+def _fields_to_queue(judge: Judge[Any], input: Any, judgement: Judgement, caller: Caller) -> Any:
+    """The recording may have masked the value of a variable that this machine does not have."""
+    data = changed_data(plain_input(input), caller.redaction.hide)
+    recorded, render = judgement.calls[0].response.rendered.text, getattr(judge.first, "render", None)
+    if render is None or PLACEHOLDER not in recorded:
+        return data
+    here = caller.redaction.redact_input(render(input)).text
+    return changed_data(data, hiding(masked_values(here, recorded)))
 
 
 def _answers(verdict: Verdict[Any]) -> list[Answer]:

@@ -129,6 +129,22 @@ def test_what_the_hook_masks_reaches_nothing_and_replays_without_the_variables(p
     assert "ann@" not in project.read("out/report.json") + project.read("cassettes/test_app.yaml")
 
 
+def test_a_queue_written_without_the_variable_masks_what_the_recording_did(project):
+    project.module("""
+        class Steps(BaseModel):
+            request: str
+            steps: list[str]
+
+        def test_it(decision_judge):
+            decision_judge(Quality, inputs=Steps)(Steps(request="Is it Tr0ub4dor?", steps=['Try the"shop"secret']))
+    """)
+    project.write("conftest.py", HOOK)
+    project.record(env={"DB_PASS": "Tr0ub4dor", "SHOP_API_KEY": 'the"shop"secret'})
+    project.run("--evalr-label-queue=queue.jsonl").assert_outcomes(passed=1)
+    assert '"Is it [redacted-secret]?"' in project.read("queue.jsonl")
+    assert '"Try [redacted-secret]"' in project.read("queue.jsonl")
+
+
 def test_a_masked_key_may_differ_between_machines(project):
     project.module("def test_it(decision_judge):\n    decision_judge(Quality)('Key: ' + os.environ['SHOP_API_KEY'])")
     project.write("conftest.py", HOOK)
