@@ -45,6 +45,7 @@ _POSITIONS = {
     "field": r"(?<=## )[\w -]++(?:: [^\n]{0,500}+)?\n(?P<value>[^\n]{1,4000}+)",
     "quoted": rf"(?:{_QUOTE})?+(?: ?(?:=>|:=|[:=])|,\s*+{_QUOTE}value{_QUOTE}:| value=)"
     rf"\s{{0,40}}+\[?\s{{0,40}}+{_QUOTED}",
+    "pair": rf"{_QUOTE}, ?{_QUOTED}(?=[\])])",
     "number": rf"{_QUOTE}: ?(?P<value>[0-9]{{4,40}}+)(?=\s*+[,}}])",
     "element": r"(?: [^<>]{1,300}+)?>\s{0,40}+(?:<!\[CDATA\[)?(?P<value>[^<\n]{1,4000}?)(?:\]\]>)?\s{0,40}+</",
     "parameter": r"=(?P<value>[^\s&#\"'\\<>?]{1,4000}+)",
@@ -53,6 +54,8 @@ _POSITIONS = {
     r"(?P<value>(?:(?i:basic|bearer|token) )?[^\s\"'`\\,;]{1,4000}+)",
 }
 _OF_A_SENTENCE = r"\b(?:a|the|your|is|was|be|must|not|no|too|to|of|at|by|for|password|characters)\b"
+# A call such as `base64.b64decode(`, or a variable such as `hashed_pw2` or `form.password1`.
+_CODE = r"[a-z][a-z0-9]*+(?:[._][a-z][a-z0-9]*+)++[(\[]|(?:[a-z]+[._])+(?:pw|pwd|pass|password)[0-9]$"
 _SCHEME = r"(?i:basic|bearer|token|bot|api-?key) +"
 
 
@@ -104,6 +107,8 @@ def _can_stand(position: str, holds: Holds, text: str, start: int, end: int) -> 
     before = text[max(start - 5, 0) : start]
     if position == "parameter":
         return before.endswith(("?", "&", "&amp;"))
+    if position == "pair":  # As a list of headers has them. A list of two names looks the same.
+        return re.search(r"[\[(]\\*[\"']$", before) is not None
     if position == "connection":
         return (
             before.rstrip().endswith(";") or re.match(r"=[^\s;]+;\s?\w+(?: \w+)?=", text[end : end + 200]) is not None
@@ -118,11 +123,13 @@ def _is_secret(value: str, holds: Holds, position: str) -> bool:
         return position == "parameter" and is_random(value)
     if position in ("loose", "connection") and re.match(r"[A-Za-z_][\w.]*[(\[](?:$|[\w.]*[)\]])", value):
         return False  # Program code that fetches one.
+    if position == "loose" and re.match(_CODE, value):
+        return False
     if len(words := value.split()) > 1:
-        return holds == "password" and _is_passphrase(words)
+        return holds == "password" and position != "pair" and _is_passphrase(words)
     if holds == "token":
-        return is_random(value)
-    if position == "loose":
+        return is_random(value) and not re.fullmatch(r"0x[0-9a-fA-F]{40}", value)  # That is a coin's public address.
+    if position in ("loose", "pair"):
         return _is_hard_to_guess(value, holds)
     if holds == "credential":
         return not (is_word(value) or is_code(value) or re.fullmatch(r"[A-Z_]+", value))

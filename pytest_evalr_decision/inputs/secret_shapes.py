@@ -19,6 +19,8 @@ _PEM = r"[A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
 _PARAMETER = r"(?i:api[_-]?key|key|(?:access_)?token|(?:client_)?secret|password|sig|signature)"
 _TOKEN_CHARACTERS = (string.ascii_letters + string.digits + "_.~+/-").encode()
 _AS_RUNS = bytes(ord("a" if byte in _TOKEN_CHARACTERS else " ") for byte in range(256))
+_CURL_LOGIN = r"curl (?:(?:[^\n]|(?<=\\)\n){0,300}? )?(?:-u|--user)[ =][\"']?(?P<secret>[^\s:\"']++:[^\s\"'\\]{4,}+)"
+_COOKIE = r"(?i)ookie[\\\"':\s]{1,12}+[^\n\"']{0,300}?(?:sess|sid|auth|token)[\w.-]{0,20}+=(?P<secret>[\w%.:+/=-]++)"
 _KINDS = {"sk-ant": "an Anthropic key", "sk-or-": "an OpenRouter key"}  # These share OpenAI's shape.
 _JWT_OF_THE_MANUALS = ".SflKxwRJSMeKKF2QT4fwpMeJf36POk6yJV_adQssw5c"
 
@@ -121,11 +123,15 @@ _MORE_TOKENS = (
     _token("a Shopify token", "shpat_ shpss_", r"shp.._[0-9a-f]{32}"),
     _token("a webhook's secret", "whsec_", r"whsec_[A-Za-z0-9+/]{24,}=*"),
     _token("a Slack webhook", "hooks.slack.com/", r"hooks\.slack\.com/services/\w{1,20}/\w{1,20}/\w{20,}"),
+    _token("a Discord webhook", "api/webhooks/", r"api/webhooks/\d{17,20}/[\w-]{60,}"),
+    Shape("a Telegram token", (":AA",), r"(?<=\d{8}):(?P<secret>AA[\w-]{32,33})(?![\w-])", _is_token),
+    Shape("a session cookie", ("ookie",), _COOKIE, lambda match: is_random(match["secret"])),
 )
+_LOGINS = (Shape("a password in a command", ("curl ",), _CURL_LOGIN, _is_login),)
 
 
 def shapes_to_try(text: str) -> tuple[tuple[Shape, ...], tuple[Shape, ...]]:
     """The shapes that the text may hold: those that go before the environment's values, and those that go after."""
     in_urls = _IN_URLS if "=" in text or "@" in text else ()
     has_long_word = (b"a" * 15) in text.encode("ascii", "replace").translate(_AS_RUNS)
-    return (_TOKENS + in_urls, _MORE_TOKENS) if has_long_word else (in_urls, ())
+    return (_TOKENS + in_urls, _MORE_TOKENS + _LOGINS) if has_long_word else (in_urls, _LOGINS)

@@ -43,6 +43,10 @@ SHAPES = [
     ("a credential in a URL", "(https://host/v1?key=", f"{HEX}).", ""),
     ("an xAI key", "", f"xai-{BODY}{BODY}", ""),
     ("a Slack webhook", "https://", f"hooks.slack.com/services/T01/B02/{BODY}", ""),
+    ("a Discord webhook", "https://discord.com/", f"api/webhooks/{'1' * 18}/{BODY}{BODY}", ""),
+    ("a Telegram token", "https://api.telegram.org/bot123456789:", f"AA{BODY[:33]}", "/getMe"),
+    ("a password in a command", "curl -s \\\n  -u ", "ann:hunter2", " https://host"),
+    ("a session cookie", "Cookie: theme=dark; sessionid=", HEX, "; a=b"),
 ]
 NAMED = [
     ("## user\nann\n\n## password\n", "hunter2", "\n\n## reply\nHello"),
@@ -73,6 +77,7 @@ NAMED = [
     ("Authorization: Basic ", "YW5uOmh1bnRlcjI=", "\n"),
     ("İİİ Your temporary password is ", "Xk9#mP2v", "."),
     ("**API key:** `", HEX, "`"),
+    ('{"headers": [["X-Api-Key", "', HEX, '"]]}'),
 ]
 NO_SECRETS = [
     "a risk-free-and-very-long-hyphenated-phrase",
@@ -100,6 +105,9 @@ NO_SECRETS = [
     'password = os.environ["DB_PASS"]; connect(password=password, api_key=settings.api_key); pwd = getpass2()',
     'def login(password: str, token: bytes32): return hash(password="password123", api_key="OPENAI_API_KEY")',
     "PWD=/home/ann/project2 private_key: ~/.ssh/id_ed25519",
+    "password = base64.b64decode(stored); login(password=hashed_pw2), or password = form.password1",
+    '["password", "email"] ["api_key", "user_id"] curl -u user:password, curl -u $USER:$TOKEN, curl -u ann:<token>',
+    f"token: 0x{HEX}12ab34cd, and the cookie session=expired",
 ]
 
 
