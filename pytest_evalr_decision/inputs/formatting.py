@@ -13,7 +13,7 @@ from .arrays import is_row, plain_array
 from .coercion import coerced
 from .content import body, content_of, descriptions, joined
 from .plain_data import plain_input
-from .refusals import fault_in_formatted, is_mock, refusal
+from .refusals import fault_in_text, is_mock, refusal
 from .rendered import RenderedInput, Section, State, conversation_lines
 
 InputT = TypeVar("InputT")
@@ -113,8 +113,11 @@ def render(input: Any, input_type: type[BaseModel] | None, formatter: Formatter[
         raise InvalidInput(f"The formatter returned {type(state).__name__}; it must return the text to judge.")
     if not (state.strip() if isinstance(state, str) else any(state.values())):
         raise InvalidInput("The input is empty, so there is nothing to judge. Check what the application returned.")
+    text = state if isinstance(state, str) else compact_json(state)
+    if fault := fault_in_text(text):
+        raise InvalidInput(refusal((), fault))
     try:
-        (state if isinstance(state, str) else compact_json(state)).encode()
+        text.encode()
     except UnicodeEncodeError:
         raise InvalidInput("The input is not valid Unicode: it holds a lone surrogate. Decode it properly.") from None
     return rendered
@@ -124,8 +127,6 @@ def _rendered(state: Any) -> RenderedInput:
     """What a formatter of the user's returned."""
     if isinstance(state, FormattedText):
         return state.rendered
-    if type(state) is str and (fault := fault_in_formatted(state)):
-        raise InvalidInput(refusal((), fault))
     return RenderedInput(plain_input(state, judged=True) if isinstance(state, dict) or is_mock(state) else state)
 
 

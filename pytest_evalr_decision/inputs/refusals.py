@@ -1,5 +1,6 @@
 """What an input may not hold, because its text would leave something out or stand for something else."""
 
+import gc
 import re
 from collections.abc import AsyncIterator, Awaitable, Iterator, Mapping
 from typing import Any, TypeAlias
@@ -59,9 +60,10 @@ def fault_in(value: Any) -> str | None:
     return None
 
 
-def fault_in_formatted(text: str) -> str | None:
-    """A formatter of the user's may have written a mock as its repr."""
-    return f"holds {_A_MOCK}" if "Mock " in text and re.search(r"<\w{0,20}Mock [^<>]{0,300}id='\d+'>", text) else None
+def fault_in_text(text: str) -> str | None:
+    """An f-string or a formatter may have written a mock as its repr. A reply may only speak of one."""
+    ids = set(map(int, re.findall(r"<\w{0,20}Mock [^<>]{0,300}id='(\d{1,20})'>", text))) if "Mock " in text else None
+    return f"holds {_A_MOCK}" if ids and any(id(held) in ids and is_mock(held) for held in gc.get_objects()) else None
 
 
 def _is_text(data: bytes) -> bool:

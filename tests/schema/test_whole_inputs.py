@@ -199,3 +199,11 @@ def test_a_row_of_a_table_is_a_mapping():
     assert text(table[["reply"]].iloc[0], Turn) == text(Turn(reply="Hi"))
     with pytest.raises(InvalidInput, match="several rows or columns named reply"):
         text({"table": table[["reply", "reply"]]})
+
+
+def test_a_mock_in_an_f_string_is_refused_but_a_reply_may_speak_of_one():
+    client = MagicMock()
+    with pytest.raises(InvalidInput, match="holds a mock"):
+        render({"reply": f"Dear Ann, {client.complete().text}"}, None, InputFormatter())
+    reply = "You see <MagicMock name='a' id='1234'> since it has no return value."
+    assert render(reply, None, InputFormatter()).text == reply
