@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import pytest
 
 from ..common.active import install_session
+from ..common.errors import InvalidUse
 from . import options
 from .tracker import TRACKER, Tracker, refuse_judging
 from .xdist import Controller
@@ -69,6 +70,11 @@ def verdict_snapshot(snapshot: SnapshotAssertion, pytestconfig: pytest.Config) -
     """Compare a verdict with its stored snapshot: the same values, and probabilities within a tolerance."""
     from ..assertions.snapshot import VerdictExtension, VerdictSnapshot
 
+    if not hasattr(snapshot, "test_location"):
+        raise InvalidUse(
+            "verdict_snapshot needs syrupy's `snapshot` fixture, and another has taken its name. Rename that one, or "
+            "if it is pytest-snapshot's, run these tests with `-p no:snapshot`."
+        )
     settings = pytestconfig.stash[TRACKER].session().settings
     assertion = VerdictSnapshot(
         session=snapshot.session,

@@ -114,3 +114,13 @@ def test_with_this_plugin_off_a_judge_still_works_unrecorded(project):
     result.assert_outcomes(passed=1, errors=6)
     result.stdout.fnmatch_lines(["*fixture 'decision_judge' not found*"])
     assert not (project.path / "cassettes").exists()
+
+
+def test_another_snapshot_fixture_is_named_as_the_cause(project):
+    project.module("""
+        @pytest.fixture
+        def snapshot(): return object()
+
+        def test_it(verdict_snapshot): pass
+    """)
+    project.run().stdout.fnmatch_lines(["*verdict_snapshot needs syrupy's `snapshot` fixture*-p no:snapshot*"])
