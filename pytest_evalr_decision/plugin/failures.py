@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from types import CodeType
 
 import pytest
 
@@ -19,12 +20,14 @@ def hide_our_frames(excinfo: pytest.ExceptionInfo[BaseException]) -> None:
     while (following := links[-1].tb_next) is not None:
         links.append(following)
     codes = [link.tb_frame.f_code for link in links]
-    called = [
-        i for i, code in enumerate(codes) if code.co_filename.startswith(_PACKAGE) and "pytest_" not in code.co_name
-    ]
+    called = [i for i, code in enumerate(codes) if code.co_filename.startswith(_PACKAGE) and not _wraps_tests(code)]
     if called and called[0] > 0 and called[-1] == len(codes) - 1:
         links[called[0] - 1].tb_next = None
         excinfo.traceback = excinfo.traceback[: called[0]]
+
+
+def _wraps_tests(code: CodeType) -> bool:
+    return "pytest_" in code.co_name or code.co_qualname.startswith("ApplicationCalls.")
 
 
 def fail_report(report: pytest.TestReport, failure: Exception, call: pytest.CallInfo[None]) -> None:

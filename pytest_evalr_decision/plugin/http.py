@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import pytest
 
-from ..cassettes.http.clients.exchange import Switch
+from ..cassettes.http.clients.exchange import Switch, started_by
 from ..cassettes.http.clients.install import catching_requests
 from ..cassettes.http.faults import NEVER_KEPT
 from ..cassettes.http.owners import Owner
@@ -86,6 +86,7 @@ class ApplicationCalls:
         self._run = HttpRun(session.store, mode, session.shared_folder, session.log.note, self._stop)
         self._switch = Switch()
         self._item: pytest.Item | None = None
+        self._test_recorder: HttpRecorder | None = None
         self._passed = True
         self._failure: NotJudged | None = None
         patches = ExitStack()
@@ -97,6 +98,7 @@ class ApplicationCalls:
         if _is_recorded(item):
             name, _, parameters = _name_in_module(item).partition("[")
             self._switch.recorder = self._recorder(name, parameters, [item])
+        self._test_recorder = self._switch.recorder
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_fixture_setup(
@@ -217,6 +219,9 @@ class ApplicationCalls:
         self._session.log.note(error.cause)
 
     def _stop(self, error: NotJudged) -> NoReturn:
+        if (starter := started_by.get()) is not None and starter is not self._test_recorder:
+            late = f"This came from a thread that {starter.owner.name} left running. Join it before that test returns."
+            error = type(error)(f"{error}\n{late}", error.cause)
         self._fail(error)
         raise _failed(error) from None
 

@@ -156,3 +156,12 @@ def test_a_vcrpy_that_cannot_be_told_to_ignore_a_judge_is_refused(monkeypatch):
     monkeypatch.setattr(vcr.cassette, "Cassette", type("Renamed", (), {"__init__": lambda self, path: None}))
     with pytest.raises(InvalidUse, match="Install vcrpy"):
         copy_context().run(as_judge_request().__enter__)
+
+
+def test_a_failed_assertion_points_at_the_marked_test(app):
+    app.module("""
+        def test_it():
+            assert_holds(post("apologises=0.1"), "apologises")
+    """)
+    result = app.record("--tb=short")
+    result.stdout.fnmatch_lines(["test_app.py:*: in test_it", "*assert_holds(*", "E*1 wrong of 1*"], consecutive=True)

@@ -111,7 +111,9 @@ def test_a_thread_that_outlives_its_test_is_still_recorded_and_guarded(app):
         result.assert_outcomes(passed=2)
         assert result.sent == sent
     raw = app.run("-Wignore", env={"RAW": "1"})
-    raw.stdout.fnmatch_lines(["*opens a connection on port * to 127.0.0.1*", "*1 failed*"])
+    raw.stdout.fnmatch_lines(
+        ["*opens a connection on port * to 127.0.0.1*", "*thread that test_starts left running*", "*1 failed*"]
+    )
 
 
 def test_a_websocket_is_refused_and_not_left_hanging(app):
