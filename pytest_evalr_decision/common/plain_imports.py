@@ -1,7 +1,7 @@
 """Loading this package from the bytecode that pip compiled.
 
-pytest rewrites the assertions of every module that a plugin ships. Ours have none to explain, and on a fresh CI machine,
-or wherever Python may write no bytecode, rewriting them would take longer than a thousand replayed judgements.
+pytest rewrites the assertions of every module that a plugin ships. Ours have none to explain, and on a fresh CI
+machine, or wherever Python may write no bytecode, rewriting them would take longer than a thousand replayed judgements.
 """
 
 import sys
