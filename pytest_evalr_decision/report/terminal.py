@@ -95,7 +95,7 @@ class _Summary:
                 gate["message"] or (baseline and (baseline["broken"] or baseline.get("accepted")))
             ):
                 self.gate_in_brief(gate, outcome, with_news=True)
-            elif not self.quiet:
+            elif gate["fields"] or not self.quiet:  # A judge's agreement is never green without its interval.
                 routine.append((gate, outcome))
         for gate, outcome in self.first(routine, 1):
             self.gate_in_brief(gate, outcome)
@@ -125,7 +125,8 @@ class _Summary:
         for line in rate_wording.in_brief(gate, main.get(None)):
             self.add(line, 2)
         for field in gate["fields"]:
-            phrases = [wording.field_misses(field), main.get(field["name"]), people_phrase(field)]
+            agreement, interval = main.get(field["name"]), wording.field_interval(field)
+            phrases = [wording.field_misses(field), agreement, interval, people_phrase(field)]
             self.add(f"{field['name']}: {'; '.join(filter(None, phrases))}", 2)
         if gate["hand_off_rate"] is not None:
             self.add(f"handed off {wording.percent(gate['hand_off_rate'])}", 2)

@@ -161,11 +161,14 @@ def field_misses(field: FieldResult) -> str:
     return misses(field["metrics"].get("missed", ()))
 
 
+def field_interval(field: FieldResult) -> str:
+    interval = field["metrics"]["interval"]
+    return f"95% interval of agreement {percent(interval[0])} to {percent(interval[1])}" if interval else ""
+
+
 def field_summary(field: FieldResult) -> str:
     """What a gate's field gets wrong, the interval of its agreement, and how the people agree."""
-    missed, interval = field_misses(field), field["metrics"]["interval"]
-    within = interval and f"95% interval of agreement {percent(interval[0])} to {percent(interval[1])}"
-    return "; ".join(filter(None, [missed, within, people_phrase(field)]))
+    return "; ".join(filter(None, [field_misses(field), field_interval(field), people_phrase(field)]))
 
 
 def fitted_misses(field: FittedField) -> str:

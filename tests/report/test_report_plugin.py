@@ -50,7 +50,7 @@ def test_a_failing_run_is_reported_everywhere(suite):
         [
             "quality-decision (jev-1.13.0): 26 recorded; 4 passed, 2 wrong, 1 unsure; cost $0.0*",
             "  agreement gate passed on 20 labelled rows: test_app.py::test_gate",
-            "    polite: lets through ? of * labelled no and rejects ? of *; agreement *% (needs 75%)",
+            "    polite: lets through ? of * labelled no and rejects ? of *; agreement *% (needs 75%); 95% *",
             "  pass rate gate passed on 3 outputs: test_app.py::test_rate",
             "    pass rate 66.7% (needs 60%); 95% interval: *",
             "Passed narrowly: polite, P(True) = 0.72, needs 0.70, in test_app.py::test_reply[[]0.72[]]",
