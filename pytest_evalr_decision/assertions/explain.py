@@ -17,7 +17,7 @@ _NEXT = {
     ),
     "unsure": (
         "The judge is not sure enough to decide. Sharpen the question, or give the judge a fallback=,\n"
-        "or label such outputs (`pytest --evalr-label-queue=queue.csv`) and run `pytest --evalr-calibrate`."
+        "or label such outputs (`pytest --evalr-label-queue=queue.html`) and run `pytest --evalr-calibrate`."
     ),
 }
 
