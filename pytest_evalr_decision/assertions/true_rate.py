@@ -24,7 +24,7 @@ def true_rate(
     session, judge = active_session(), gate.judge.first
     if not session or judge.registration is None or not (labels := session.registrations[judge.registration].labels):
         return None
-    examples = list(labels.dataset.fair_sample().labelled())
+    examples = list(labels.dataset.evidence())
     # Nothing is logged: a run that records has already asked for these rows, and the rate gates nothing.
     context = Context(session.source_for(judge, labels), blocking=True)
     judgements = run_blocking(judge.judge_all([example.input for example in examples], context))

@@ -46,7 +46,7 @@ async def calibrate(
     if not hasattr(evaluator, "calibrated"):
         raise InvalidUse(f"Only a DecisionEvaluator has thresholds, not {evaluator!r}. Give a Fallback's `primary`.")
     train, validate = train.labelled(), validate.labelled()
-    fair = train.fair_sample()
+    fair, held_out = train.evidence(), validate.evidence()
     if not (fields := labelled_fields(evaluator, fair)):
         raise InvalidUse(
             f"Calibrating {evaluator.name} needs labelled examples to fit on, not picked for being unsure."
@@ -55,7 +55,7 @@ async def calibrate(
         raise InvalidUse(f"The training and validation sets overlap: {listed(shared)}. Use dataset.split().")
 
     fitting = await judge_rows(evaluator, fair, blocking=blocking, source=source, limit=limit)
-    before = await judge_rows(evaluator, validate, blocking=blocking, source=source, limit=limit)
+    before = await judge_rows(evaluator, held_out, blocking=blocking, source=source, limit=limit)
     model = _answering_model(evaluator, [*fitting, *before])
 
     rule = rule_of(goal)
@@ -63,7 +63,7 @@ async def calibrate(
     answers = {field.name: _answers(evaluator, field, cells[field.name]) for field in fields if takes_bar(field)}
     fits = {name: found for name, given in answers.items() if (found := fit(given, rule))}
     if shortfalls := {name: shortfall(given, rule) for name, given in answers.items() if name not in fits}:
-        raise CalibrationError(refusal(evaluator.name, goal, shortfalls, len(fair) / (len(fair) + len(validate))))
+        raise CalibrationError(refusal(evaluator.name, goal, shortfalls, len(fair) / (len(fair) + len(held_out))))
     old_bars = evaluator.thresholds.bars
     yes_at = evaluator.thresholds.yes | {name: each.yes_threshold for name, each in fits.items() if each.yes_threshold}
     # A judge that had a bar and needs none gets 0, or the default would come back in its place.

@@ -81,6 +81,9 @@ def measure_agreement(
     if sample.folds:
         gate.record["scored"] = "cross-fitted" if judge.fallback_name is None else "as fitted"
     what = f"{counted(len(rows), 'held-out row' if gate.record['held_out'] else 'row')} of {dataset.name}"
+    fair = dataset.fair_sample().labelled()
+    if copies := len(fair) - len(fair.by_input):
+        what += f" (an input counts once, which leaves out {counted(copies, 'row')})"
     if not gate.require_judged("row", [(row.example.place, row.error) for row in rows if row.error]):
         return AgreementResult(f"{judge.name} could not be measured on {what}.", measurement, rows, sealed)
 
@@ -111,7 +114,7 @@ def measure_agreement(
     if judge.fallback_name is not None:
         gate.record.update({"parts": parts_of(fields, rows), "hand_off_rate": measurement.hand_off_rate})
         gate.lines += [] if gate.record["passed"] else parts_report(gate.record)
-    gate.lines += next_step(conditions)
+    gate.lines += next_step(conditions, relabelled=not sample.as_fitted and bool(sample.folds or sample.fitting))
 
     headline = f"{judge.name} fails the agreement gate on {what}."
     if not detailed:
@@ -144,12 +147,14 @@ def _measured(
     in_use, rule = metrics_of(field, rows, cells), sample.rule_for(field)
     if rule and judge.fallback_name is not None:
         rule = dataclasses.replace(rule, max_missed=None)  # The fit has not capped what the fallback misses.
-    if not (rule and sample.folds):
-        return Measured(in_use, rule)
-    if judge.fallback_name is not None:
-        # Other thresholds would hand off other rows, whose answers nobody has recorded.
-        return Measured(in_use, rule, in_use)
-    return Measured(metrics_of(field, rows, sample.cross_fitted(field, cells)), rule, in_use)
+    if rule and sample.folds and judge.fallback_name is None:
+        return Measured(
+            metrics_of(field, rows, sample.cross_fitted(field, cells)), rule, in_use, None, sample.as_fitted
+        )
+    # With a fallback, other thresholds would hand off other rows, whose answers nobody has recorded. And once the
+    # labels have changed, rows that are held out now may have been fitted on.
+    flattered = rule and (sample.folds or (sample.fitting and not sample.as_fitted))
+    return Measured(in_use, rule, in_use if flattered else None, None, sample.as_fitted)
 
 
 def _conditions(measured: Mapping[str, Measured], demands: Mapping[str, Demand]) -> list[Condition]:

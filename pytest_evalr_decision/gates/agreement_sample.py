@@ -1,5 +1,6 @@
 """The rows that an agreement gate measures, and how they stand to the judge's fit."""
 
+from collections.abc import Container
 from typing import Any, NamedTuple
 
 from ..calibration.cross_fitting import cross_fitted, folds_of
@@ -11,6 +12,7 @@ from ..judges.judge import Judge
 from ..labels.dataset import Dataset
 from ..schema.fields import VerdictField
 from ..schema.thresholds import takes_bar
+from ..schema.training import Training
 from ..stats.fit import Rule
 
 
@@ -25,6 +27,8 @@ class Sample(NamedTuple):
     """What the fit recorded of each field that it fitted."""
     format_1: bool
     """Whether the fit is from when every fit had a holdout, which nobody sized for a gate."""
+    as_fitted: bool = True
+    """Whether these are the labels that the fit was made and measured on. It has shown nothing of any others."""
 
     def rule_for(self, field: VerdictField) -> Rule | None:
         return self.rule if field.name in self.fits and takes_bar(field) else None
@@ -36,7 +40,7 @@ class Sample(NamedTuple):
 
 def sample_of(judge: Judge[Any], dataset: Dataset[Any, Any]) -> Sample:
     training, fitted = judge.first.training, judge.first.fitted_inputs
-    measured, fitting = dataset.fair_sample().labelled(), None
+    measured, fitting = dataset.evidence(), None
     folds = folds_of(dataset, fitted) if fitted else {}
     if training and training.validation.size:
         measured, fitting = measured.filter(lambda e: e.id not in folds), measured.filter(lambda e: e.id in folds)
@@ -50,4 +54,11 @@ def sample_of(judge: Judge[Any], dataset: Dataset[Any, Any]) -> Sample:
     settings: Any = {"max_missed": None, **training.settings}
     fits: Any = training.results["fields"]
     rule, format_1 = rule_of(CalibrationGoal(**settings)), "max_missed" not in training.settings
-    return Sample(measured, fitting, folds if fitting is None else {}, rule, fits, format_1)
+    as_fitted = format_1 or _are_the_fits(dataset.labelled(), folds, training)
+    return Sample(measured, fitting, folds if fitting is None else {}, rule, fits, format_1, as_fitted)
+
+
+def _are_the_fits(labels: Dataset[Any, Any], fitted: Container[str], training: Training) -> bool:
+    """A gate may be given a fit's validation rows without its training rows."""
+    train, rest = labels.filter(lambda e: e.id in fitted), labels.filter(lambda e: e.id not in fitted)
+    return rest.version == training.validation.version and (not train or train.version == training.train.version)

@@ -7,11 +7,13 @@ from ..common.findings import against_label
 from ..common.records import Condition, GateRecord
 from ..common.text import counted, excerpt, figure, misses, printable
 from ..schema.fields import VerdictField, shown
+from ..stats.bounds import rows_to_cap
 from ..stats.metrics import FieldMetrics, rows_to_tell
 from ..stats.requirements import Demand, Measured
 
 _DISAGREEMENTS = 5
 _CONFUSIONS = 6
+_MOST_ROWS = 1000
 
 _FIGURES = {
     "kappa": "kappa",
@@ -39,7 +41,7 @@ def field_report(
     if not failed:
         return []
     metrics, decisive = measured.figures, measured.decisive
-    lines = [f"{field.name}: {_shortfall(each, decisive, demand)}" for each in failed[: None if decisive.sure else 1]]
+    lines = [f"{field.name}: {_shortfall(each, measured, demand)}" for each in failed[: None if decisive.sure else 1]]
     crossed = "cross-fitted, " if measured.in_use and measured.in_use is not metrics else ""
     if metrics.missed:
         lines.append(f"  {crossed}it {misses((label, *counts) for label, counts in metrics.missed.items())}")
@@ -58,8 +60,10 @@ def field_report(
     return lines + _confusion(field, metrics) + _disagreements(field, cells, sealed=sealed)
 
 
-def next_step(conditions: Sequence[Condition]) -> list[str]:
+def next_step(conditions: Sequence[Condition], *, relabelled: bool) -> list[str]:
     failed = [condition["name"] for condition in conditions if not condition["passed"]]
+    if failed and relabelled:
+        return ["These are not the labels that it was fitted on. Run `pytest --evalr-record --evalr-calibrate` first."]
     first = "Label more outputs" if all("rows" in name for name in failed) else "Fix any wrong labels or the questions"
     return [f"{first}, then run `pytest --evalr-record --evalr-calibrate`."] if failed else []
 
@@ -72,17 +76,23 @@ def parts_report(record: GateRecord) -> list[str]:
     return lines
 
 
-def _shortfall(condition: Condition, metrics: FieldMetrics, demand: Demand) -> str:
+def _shortfall(condition: Condition, measured: Measured, demand: Demand) -> str:
     name, required, actual = condition["name"], condition["required"], condition["actual"]
+    metrics = measured.decisive
     if not metrics.n:
         return "none of these rows has a label for it. Label it on more rows."
     if not metrics.sure:
         return f"the judge is unsure of all {counted(metrics.n, 'row')}, so its coverage is 0."
     if name.startswith("missed"):
         label = "yes" in name
-        seen = misses([(label, *metrics.missed[label])])
-        could = f"On new data that could be {figure(actual or 0, required)}, which" if "bound" in name else "That"
-        return f"{seen}. {could} is over max_missed={required:g}."
+        missed, rows = metrics.missed[label]
+        seen = misses([(label, missed, rows)])
+        if "bound" not in name:
+            return f"{seen}. That is over max_missed={required:g}."
+        needed = rows_to_cap(missed / rows, required, measured.risk, _MOST_ROWS) if rows else None
+        more = f" Label about {needed - rows:,} more of that kind." if needed and needed > rows else ""
+        could = figure(actual or 0, required)
+        return f"{seen}. On new data that could be {could}, which is over max_missed={required:g}.{more}"
     if name.startswith("rows labelled"):
         return (
             f"too few {name} ({actual}) to tell how many of them it misses. Label {required - (actual or 0):,} more "
@@ -92,6 +102,11 @@ def _shortfall(condition: Condition, metrics: FieldMetrics, demand: Demand) -> s
         return (
             f"too few sure rows ({actual:,}) to show an agreement of {demand.at_least:g}: even a faultless judge needs "
             f"{required:,}, which is {required - (actual or 0):,} more."
+        )
+    if name == "agreement bound" and not measured.as_fitted:
+        return (
+            f"these labels show agreement {figure(actual or 0, required)} on new data, which is below the required "
+            f"{figure(required)}."
         )
     if name == "agreement bound":
         return (
@@ -111,7 +126,8 @@ def _too_few(metrics: FieldMetrics, target: float) -> list[str]:
     if metrics.agreement is None or not (metrics.interval and metrics.interval[0] <= target <= metrics.interval[1]):
         return []
     needed = rows_to_tell(metrics.agreement, target)
-    more = f": about {round(needed, 2 - len(str(needed))):,} would do" if needed else ""
+    does = "does" if metrics.agreement > target else "does not"
+    more = f": about {round(needed, 2 - len(str(needed))):,} like these would show that it {does}" if needed else ""
     return [f"  {counted(metrics.sure, 'sure row')} are too few to tell whether it truly reaches {target:g}{more}."]
 
 

@@ -15,6 +15,7 @@ from ..schema.structure import structure
 from .columns import Columns
 from .example import Example, InputT, VerdictT
 from .identity import version_of
+from .joining import by_majority
 from .load_options import Meanings, Renamed
 from .loading import examples_of_records, load
 from .saving import save
@@ -150,9 +151,13 @@ class Dataset(Generic[InputT, VerdictT]):
 
     def filter(self, predicate: Callable[[Example[InputT, VerdictT]], object]) -> Self:
         """The examples for which the predicate holds."""
+        kept = list(filter(predicate, self.examples))
+        return self if len(kept) == len(self) else self._with(kept)
+
+    def _with(self, examples: Iterable[Example[InputT, VerdictT]]) -> Self:
         dataset = type(self)(
             self.name,
-            filter(predicate, self.examples),
+            examples,
             input_type=self.input_type,
             verdict_type=self.verdict_type,
             description=self.description,
@@ -168,6 +173,19 @@ class Dataset(Generic[InputT, VerdictT]):
         """All but the examples that a label queue picked as unsure, and any with the same input."""
         unsure = {example.input_key for example in self.examples if example.metadata.get("picked") == "unsure"}
         return self.filter(lambda example: example.input_key not in unsure) if unsure else self
+
+    def evidence(self) -> Self:
+        """What a fit or a gate may count: the labelled examples of the `fair_sample`, one for each input.
+
+        A judge answers an input once, however many rows have it. So those are joined by majority, under the least id.
+        """
+        fair = self.fair_sample().labelled()
+        if len(fair.by_input) == len(fair):
+            return fair
+        return self._with(
+            by_majority(min(twins, key=lambda example: example.id), twins, self.verdict_type)
+            for twins in fair.by_input.values()
+        ).labelled()
 
     def split(self, validate: float = 0.2, *, salt: str = "") -> tuple[Self, Self]:
         """The training and the validation examples, by the hash of their ids.

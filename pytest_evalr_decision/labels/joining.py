@@ -53,6 +53,11 @@ def joined(files: Sequence[_Rows], verdict_type: type[BaseModel]) -> _Rows:
 def _one(key: str, same: _Rows, verdict_type: type[BaseModel]) -> Example[Any, Any]:
     # A row keeps the id that its people gave it, and so its side of the split, when a copy with a made-up id joins it.
     first = min(same, key=lambda example: example.id == key or bool(QUEUE_ID.fullmatch(example.id)))
+    return by_majority(first, same, verdict_type)
+
+
+def by_majority(first: Example[Any, Any], same: _Rows, verdict_type: type[BaseModel]) -> Example[Any, Any]:
+    """`first`, with the votes of all these examples of its input, which include it."""
     if len(same) == 1:
         return first
     votes: Votes = {}

@@ -49,11 +49,11 @@ def calibrate_and_write(session: Session, judge: DecisionEvaluator[Any], labels:
             "path": session.relative(path),
             "changed": changed,
             "fitted_rows": fitted_rows,
-            "held_out_rows": len(held_out),
+            "held_out_rows": len(held_out.evidence()),
             "fields": [_fitted_field(figures.fields[name], fit) for name, fit in by_field.items()],
         }
     )
-    if unsure := len(train) - fitted_rows:
+    if unsure := len(train) - len(train.fair_sample()):
         session.log.note(
             f"The fit of {judge.name} leaves out {counted(unsure, 'row')} that the label queue picked as unsure, "
             "since such rows are no fair sample."

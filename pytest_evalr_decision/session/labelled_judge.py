@@ -121,9 +121,10 @@ class LabelledJudge:
 
     def _contradiction(self, judge: DecisionEvaluator[Any], committed: thresholds_file.Committed) -> str | None:
         """Why labels that have changed since the fit no longer bear it out, going by the rows that are recorded."""
-        source = self._session.source_for(judge, self.labels, reported=False)
-        rows = run_blocking(judge_rows(judge, self.labels.dataset.fair_sample(), blocking=True, source=source))
-        if 2 * sum(row.verdict is not None for row in rows) < committed.training.train.size:
+        dataset, source = self.labels.dataset, self._session.source_for(judge, self.labels, reported=False)
+        rows = run_blocking(judge_rows(judge, dataset.evidence(), blocking=True, source=source))
+        recorded = sum(len(dataset.by_input[row.example.input_key]) for row in rows if row.verdict is not None)
+        if 2 * recorded < committed.training.train.size:
             return "most of the labelled rows that they were fitted on are gone"
         targets: Any = committed.training.settings["target_agreement"]
         for field in (field for field in judge.fields if field.name in committed.bars):

@@ -37,3 +37,9 @@ def most_missed(rows: int, max_missed: float, risk: float | None) -> int:
         return bool((missed / rows if risk is None else upper_bound(missed, rows, risk)) > max_missed)
 
     return bisect_left(range(rows), True, key=too_many) - 1
+
+
+def rows_to_cap(share: float, cap: float, risk: float, most: int) -> int | None:
+    """How many rows, with this share of them missed, show that at most `cap` is. `None` if it takes `most` or more."""
+    rows = bisect_left(range(most), True, lo=1, key=lambda rows: bool(upper_bound(share * rows, rows, risk) <= cap))
+    return rows if rows < most else None

@@ -13,7 +13,7 @@ _DIGITS = 12
 _STEPS = 100
 """The search between grid points moves by about one row in this many."""
 _EVERY_ROW = -1
-_SET_ASIDE = 0.8
+SET_ASIDE = 0.8
 """A fit that is sure of one answer only must be unsure of this share of the rows labelled otherwise."""
 
 
@@ -167,7 +167,7 @@ def _useful(n: int, kept: Counts, right: Counts, labels: list[tuple[Counts, int]
     if any(total == n for _, total in labels):
         return (np.flatnonzero(kept),)
     beats = right > np.max([count for count, _ in labels], axis=0)
-    screens = np.any([(n - total - (kept - count)) / (n - total) >= _SET_ASIDE for count, total in labels], axis=0)
+    screens = np.any([(n - total - (kept - count)) / (n - total) >= SET_ASIDE for count, total in labels], axis=0)
     return np.flatnonzero(beats), np.flatnonzero(screens & ~beats & (right > 0))
 
 

@@ -38,6 +38,8 @@ class FieldMetrics:
     """The commonest label; for a number, the median."""
     commonest_agreement: float | None
     """What always answering `commonest` would score."""
+    others_unsure: tuple[int, int]
+    """Of the answered rows whose label is not `commonest`: how many are unsure, of how many."""
     kappa: float | None
     true_positive_rate: float | None
     true_negative_rate: float | None
@@ -100,6 +102,7 @@ def field_metrics(
     ]
     distances = [abs(label - answer) for label, answer in numbers]
     claims = [(confidence, label == answer) for label, answer, confidence, _ in rows if confidence is not None]
+    others = [not is_sure for label, _, _, is_sure in rows if label != commonest]
     return FieldMetrics(
         field=field,
         n=n,
@@ -110,6 +113,7 @@ def field_metrics(
         interval=None if agreement is None else _interval(agreement, len(pairs)),
         commonest=commonest,
         commonest_agreement=commonest_agreement,
+        others_unsure=(sum(others), len(others)),
         kappa=None if scale == "numeric" else _kappa(pairs),
         true_positive_rate=_share(confusion[True, True], label_counts[True]) if scale == "binary" else None,
         true_negative_rate=_share(confusion[False, False], label_counts[False]) if scale == "binary" else None,

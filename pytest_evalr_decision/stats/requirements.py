@@ -6,6 +6,7 @@ What a fit has shown by its bound is not asked for again: the rows need only bea
 from typing import NamedTuple
 
 from .bounds import rows_to_show, upper_bound
+from .candidates import SET_ASIDE
 from .fit import Rule, shown_agreement
 from .metrics import FieldMetrics
 
@@ -13,6 +14,8 @@ _RISK = 0.1
 """The risk of a gate's bounds, unless the calibration's is lower."""
 _ALL = 0.999
 """No number of rows shows an agreement of 1, so it takes as many as this does."""
+_OTHERS = 7
+"""The fewest rows with other labels that can excuse a judge that is sure of the commonest alone."""
 _FIGURES = {"missed no", "missed yes", "agreement", "coverage", "commonest label"}
 """The requirements on a figure as it was seen, which the rows of a fit flatter."""
 
@@ -35,6 +38,13 @@ class Measured(NamedTuple):
     """Under the thresholds in use, when they were fitted on some of these rows."""
     fitting: FieldMetrics | None = None
     """On fitting rows that are not among these, but count towards how much evidence there is."""
+    as_fitted: bool = True
+    """False if the labels are not the fit's, so that it has shown nothing of them."""
+
+    @property
+    def risk(self) -> float:
+        """That of the gate's bounds."""
+        return min(_RISK, (self.rule and self.rule.risk) or _RISK)
 
     @property
     def decisive(self) -> FieldMetrics:
@@ -53,20 +63,18 @@ class Requirement(NamedTuple):
 
 def requirements(measured: Measured, demand: Demand) -> list[Requirement]:
     """Everything that the field must meet. A figure that is undefined meets nothing."""
-    figures, rule, in_use, fitting = measured
-    rule, decisive = rule if rule and rule.risk else None, measured.decisive
-    found = _requirements(decisive, demand, rule, fitting, flattered=decisive is in_use)
+    figures, decisive = measured.figures, measured.decisive
+    found = _requirements(decisive, demand, measured, flattered=decisive is measured.in_use)
     if decisive is not figures:
-        shown = _requirements(figures, demand, rule, fitting, flattered=False)
+        shown = _requirements(figures, demand, measured, flattered=False)
         met = {each.name: each._replace(passed=True, by_fit=not each.passed) for each in shown}
         found = [met.get(each.name, each) if each.passed and each.name in _FIGURES else each for each in found]
     return found if demand.min_kappa is None else [*found, _at_least("kappa", demand.min_kappa, figures.kappa)]
 
 
-def _requirements(
-    metrics: FieldMetrics, demand: Demand, rule: Rule | None, fitting: FieldMetrics | None, *, flattered: bool
-) -> list[Requirement]:
-    risk = min(_RISK, (rule and rule.risk) or _RISK)
+def _requirements(metrics: FieldMetrics, demand: Demand, measured: Measured, *, flattered: bool) -> list[Requirement]:
+    rule, fitting, risk = measured.rule, measured.fitting, measured.risk
+    rule = rule if rule and rule.risk and measured.as_fitted else None
     vouched = rule is not None and demand.at_least <= rule.target
     found = [] if demand.max_missed is None else _missed(metrics, fitting, demand.max_missed, rule, risk)
     if flattered and not vouched and metrics.agreement is not None:
@@ -75,15 +83,21 @@ def _requirements(
     else:
         found.append(_at_least("agreement", demand.at_least, metrics.agreement))
     sure = metrics.sure + (fitting.sure if fitting and vouched else 0)
-    commonest = metrics.commonest_agreement or 0.0
     return [
         *found,
         _at_least("coverage", demand.min_coverage, metrics.coverage),
         _at_least("sure rows", rows_to_show(demand.at_least if demand.at_least < 1 else _ALL, risk), sure),
-        Requirement(
-            "commonest label", commonest, metrics.agreement, round((metrics.agreement or 0) - commonest, 12) > 0
-        ),
+        _tells_labels_apart(metrics),
     ]
+
+
+def _tells_labels_apart(metrics: FieldMetrics) -> Requirement:
+    """By beating the commonest label or else, as in a fit, by being unsure of the rows with other labels."""
+    commonest, (unsure, others) = metrics.commonest_agreement or 0.0, metrics.others_unsure
+    beats = round((metrics.agreement or 0) - commonest, 12) > 0
+    if not beats and metrics.sure and others >= _OTHERS and unsure / others >= SET_ASIDE:
+        return _at_least("other labels unsure", SET_ASIDE, unsure / others)
+    return Requirement("commonest label", commonest, metrics.agreement, beats)
 
 
 def _missed(

@@ -42,6 +42,29 @@ def test_always_yes_fails_on_labels_that_are_mostly_yes():
         assert_agreement(judge, dataset((95, "good=0.99", YES), (5, "good=0.99", NO)))
 
 
+def test_an_input_counts_once_and_its_rows_are_joined_by_majority():
+    def copies(rows, *said):
+        twins = [Example(id=f"{e.id}-{n}", input=e.input, verdict=say(e)) for e in rows for n, say in enumerate(said)]
+        return Dataset("rows", twins, verdict_type=Pair)
+
+    def agree(example):
+        return example.verdict
+
+    def differ(example):
+        return Pair(good=not example.verdict.good)
+
+    with pytest.raises(AssertionError, match=r"(?s)on 4 rows.*leaves out 36 rows.*too few sure rows \(4\)"):
+        assert_agreement(judge, copies(dataset((2, "good=0.99", YES), (2, "good=0.01", NO)), *[agree] * 10))
+    measured = assert_agreement(judge, copies(dataset(*SOUND), differ, agree, agree))
+    assert (measured.agreement.n, measured.agreement.score) == (60, 1)
+
+
+def test_a_cap_that_is_not_shown_says_how_many_labels_would_show_it():
+    with pytest.raises(AssertionError, match=r"lets through 1 of 10 .* Label about 3 more of that kind"):
+        assert_agreement(judge, dataset((30, "good=0.99", YES), (9, "good=0.01", NO), (1, "good=0.99", NO)))
+    assert_agreement(judge, dataset((30, "good=0.99", YES), (12, "good=0.01", NO), (1, "good=0.99", NO)))
+
+
 def test_two_sure_rows_of_62_fail():
     rows = dataset((1, "good=0.99", YES), (1, "good=0.01", NO), (60, "good=0.6", YES))
     with pytest.raises(AssertionError, match=r"coverage 0.03 is below the required 0.50"):

@@ -54,3 +54,21 @@ def test_fitting_rows_count_as_evidence_only_up_to_the_fits_target():
     assert unmet(measured) == []
     assert unmet(measured, at_least=0.95) == ["sure rows"]
     assert unmet(measured._replace(fitting=figures(100, 20, 10))) == ["missed no bound"]
+
+
+def test_a_fit_has_shown_nothing_of_other_labels():
+    def changed(in_use):
+        assert unmet(Measured(in_use, RULE, in_use)) == []
+        return unmet(Measured(in_use, RULE, in_use, as_fitted=False))
+
+    assert changed(figures(100, 100, 10)) == []
+    assert changed(figures(70, 2)) == ["rows labelled no"]
+    assert changed(figures(173, 31, 8)) == ["missed no bound"]
+    assert changed(figures(50, 50, 9)) == ["agreement bound"]
+
+
+@pytest.mark.parametrize(("unsure", "sure", "passes"), [(20, 0, True), (16, 4, True), (15, 5, False), (6, 0, False)])
+def test_a_judge_that_is_sure_of_one_answer_must_be_unsure_of_the_other_rows(unsure, sure, passes):
+    labels, kept = [True] * 60 + [False] * (sure + unsure), [True] * (60 + sure) + [False] * unsure
+    metrics = field_metrics("f", "binary", labels, [True] * len(labels), [None] * len(labels), kept)
+    assert unmet(Measured(metrics), max_missed=None) == ([] if passes else ["commonest label"])

@@ -33,10 +33,12 @@ def test_every_label_is_fitted_on_and_more_than_the_target_takes_a_bound(project
         [
             "  calibrated on 100 rows: wrote *",
             "  agreement gate passed on 100 labelled rows (cross-fitted): *",
-            "    polite: lets through 2 of 50 outputs labelled no and rejects 2 of 50 *; agreement 96% (needs 90%)",
+            "    polite: lets through 2 of 50 outputs labelled no and rejects 2 of 50 *; agreement 96% (needs 90%); *",
         ]
     )
-    project.run(env={"AT_LEAST": "0.92"}).assert_outcomes(passed=1)
+    quiet = project.run("-q", env={"AT_LEAST": "0.92"})
+    quiet.assert_outcomes(passed=1)
+    assert "95% interval of agreement 90.1% to 98.9%" in " ".join(quiet.text.split())
     higher = project.run(env={"AT_LEAST": "0.95"})
     higher.stdout.fnmatch_lines(["E*polite: its fit shows agreement 0.92 on new data, which is below the required*"])
 
@@ -86,8 +88,17 @@ def test_a_refusal_counts_the_rare_labels_that_are_lacking(project):
     project.module(SUITE.format(""))
     project.labels(rows((40, 0.99, "yes"), (3, 0.01, "no")))
     project.record("--evalr-calibrate").stdout.fnmatch_lines(["E*Too few rows are labelled no*: label 4 more of*"])
-    project.labels(rows((40, 0.99, "yes"), (7, 0.01, "no")))
+    project.labels(rows((40, 0.99, "yes"), (3, 0.01, "no")) + rows((4, 0.01, "no"), prefix="new"))
     project.record("--evalr-calibrate").assert_outcomes(passed=1)
+    project.labels(rows((40, 0.99, "yes"), (3, 0.01, "no")))
+    project.run().stdout.fnmatch_lines(["E*too few rows labelled no (3)*", "E*not the labels that it was fitted on*"])
+
+
+def test_copies_of_a_row_are_no_evidence_for_a_fit(project):
+    project.module(SUITE.format(""))
+    few = rows((2, 0.99, "yes"), (2, 0.01, "no"))
+    project.labels([row | {"id": f"{row['id']}-{copy}"} for row in few for copy in range(10)])
+    project.record("--evalr-calibrate").stdout.fnmatch_lines(["E*the best on 4 fitting rows*"])
 
 
 def test_rows_picked_as_unsure_load_and_move_no_threshold(project):
