@@ -27,9 +27,9 @@ def find_labels(path: Path, root: Path, caller: Path) -> Path:
     project = project_of(caller.parent, root)
     if path.is_absolute() or (project != root and (project / path).exists()):
         return project / path
-    # `tests/labels.csv`, said in `shop/tests/`, where `shop` has nothing that marks it as a project.
-    around = [above / path for above in caller.parents if above != root and path.parts[1:]]
-    nearer = next((file for file in around if caller.is_relative_to(file.parent) and file.exists()), None)
+    # `tests/labels.csv`, said in `shop/tests/`, where `shop` lacks either that file or the marks of a project.
+    around = [above for above in caller.parents if above != root and path.parts[1:]]
+    nearer = any(caller.is_relative_to(a / path.parent) and (a == project or (a / path).exists()) for a in around)
     if (root / path).exists() and (nearer or not (caller.is_relative_to(root) or ".." in path.parts)):
         raise InvalidUse(
             f"labels={path.as_posix()!r} is relative to the rootdir, where it is {shown_path(root / path)}, but "

@@ -188,9 +188,10 @@ def test_a_monorepo_never_reads_another_projects_labels(project, marked):
     result = project.record()
     if marked:
         assert project.read("shop/tests/cassettes/labels.quality-decision.yaml").count("\n- ") == 5
-    else:
-        result.assert_outcomes(passed=1, failed=1)
-        result.stdout.fnmatch_lines(["*test_5.py seems to belong to another project*"])
+        (project.path / "shop/tests/labels.csv").unlink()
+        result = project.record()
+    result.assert_outcomes(passed=1, failed=1)
+    result.stdout.fnmatch_lines(["*test_5.py seems to belong to another project*"])
 
 
 def test_a_name_that_cannot_be_asked_for_is_not_advised_as_a_pin(fitted):
