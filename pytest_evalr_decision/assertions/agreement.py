@@ -60,13 +60,14 @@ def assert_agreement(
     result = run_agreement_gate(
         session, gate, labels, at_least, min_coverage, max_missed, min_kappa, keep_checks=baseline is not None
     )
-    if result.checks is not None:
+    keeps_cases = session is not None and session.settings.keeps_cases
+    if result.checks is not None and (keeps_cases or baseline is not None):
         ids = shown_ids(sorted(row.example.id for row in result.rows), stored=baseline is not None)
         rows, measured = {row.example.id: row for row in result.rows}, result.measurement.fields
         found = (_case(ids[i], rows[i], result.checks.get(i, ()), measured) for i in ids)
         cases = [case for case in found if case["samples"]]
         sealed = {ids[i]: "a held-out row" for i in result.sealed if i in ids}
-        if session and session.settings.detailed:
+        if keeps_cases:
             gate.record["cases"] = [case for case in cases if case["case"] not in sealed]
         if baseline is not None:
             run = Baseline({case["case"]: recorded_case(case) for case in cases})

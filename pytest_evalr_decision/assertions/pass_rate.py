@@ -129,7 +129,7 @@ def assert_pass_rate(
     found: PassRate[VerdictT] = _found(judged, cases, detectable, true_rate(gate, judged, wanted))
 
     gate.record["rate"] = record = _record(found, cases)
-    if (session := active_session()) and session.settings.detailed:
+    if (session := active_session()) and session.settings.keeps_cases:
         gate.record["cases"] = [case_result(name, cases[name], judged[name]) for name in sorted(cases)]
     if low:
         gate.lines[:0] = [printable(f"  {name}: {value}") for name, value in rate_facts(record, 30)]

@@ -1,7 +1,22 @@
-"""What keeps a self-contained HTML page from loading or running anything but its own style and script."""
+"""What the HTML pages share: a style, a script, and the policy that lets them load and run nothing else."""
 
 import base64
 import hashlib
+from importlib.resources import files
+
+
+def template(package: str, name: str) -> str:
+    """A file in the package's `templates` folder."""
+    return (files(package) / "templates" / name).read_text(encoding="utf-8")
+
+
+def style_and_script(package: str, *names: str) -> tuple[str, str]:
+    """The shared ones, each followed by those of the package's files that are of its kind."""
+    style, script = (
+        "\n".join([template(__package__, f"text{kind}"), *(template(package, n) for n in names if n.endswith(kind))])
+        for kind in (".css", ".js")
+    )
+    return style, script
 
 
 def content_policy(style: str, script: str) -> str:

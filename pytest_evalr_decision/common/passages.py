@@ -51,21 +51,22 @@ def last_turns(turns: Parts, length: int) -> list[str]:
 
 def gist(text: str, fields: Parts, turns: Parts, length: int, *, named: bool = False) -> str:
     """An input on one printable line of about that length, with its fields' names if `named`."""
+    parts = gist_parts(text, fields, turns, length)
+    return " / ".join(f"{name}: {said}" if name and (named or turns) else said for name, said in parts)
+
+
+def gist_parts(text: str, fields: Parts, turns: Parts, length: int) -> list[tuple[str, str]]:
+    """The last two things said, or the reply and the shortest other fields, each on one printable line."""
     if turns:
-        said = [turn for turn in turns if turn[0] in ("user", "assistant")] or turns
-        return " / ".join(_on_one_line(said[-2:], length, named=True))
-    if not fields:
-        return _ends(text, length)
-    reply = reply_index(fields)
-    shortest = sorted(range(len(fields)), key=lambda index: (index != reply, len(fields[index][1])))
-    return " / ".join(_on_one_line([fields[index] for index in sorted(shortest[:_MOST_FIELDS])], length, named=named))
-
-
-def _on_one_line(parts: Parts, length: int, *, named: bool) -> list[str]:
-    return [
-        f"{excerpt(name, 30)}: " * named + _ends(text, max(share, 20))
-        for (name, text), share in zip(parts, field_shares(parts, length), strict=True)
-    ]
+        parts = ([turn for turn in turns if turn[0] in ("user", "assistant")] or turns)[-2:]
+    elif fields:
+        reply = reply_index(fields)
+        shortest = sorted(range(len(fields)), key=lambda index: (index != reply, len(fields[index][1])))
+        parts = [fields[index] for index in sorted(shortest[:_MOST_FIELDS])]
+    else:
+        parts = [("", text)]
+    shares = field_shares(parts, length)
+    return [(excerpt(name, 30), _ends(said, max(share, 20))) for (name, said), share in zip(parts, shares, strict=True)]
 
 
 def _ends(text: str, length: int) -> str:

@@ -42,6 +42,11 @@ class Redaction(NamedTuple):
         with allowing(self.allowed):
             return redact_secrets(self.redact(text))
 
+    def hide_each(self, names: Sequence[str]) -> list[str]:
+        """`hide` for many short texts. Nearly always none holds a secret, which one search of them all can tell."""
+        together = "\n\0\n".join(redacted := [self.redact(name) for name in names])
+        return redacted if redact_secrets(together) == together else [self.hide(name) for name in names]
+
     def refuse_secret(self, text: str, place: str) -> None:
         """Raise `SecretFound` if the text holds one. `place` starts a sentence, as `The response from X` does."""
         if secret := find_secret(text, self.allowed):

@@ -6,11 +6,10 @@ way. It holds nothing that the judge answered.
 
 import re
 from collections.abc import Iterator, Sequence
-from importlib.resources import files
 from string import Template
 from typing import Any
 
-from ..common.pages import content_policy
+from ..common.pages import content_policy, style_and_script, template
 from ..common.records import FieldWording, Wording
 from ..common.text import digest
 from ..inputs.transcripts import conversation_in
@@ -47,13 +46,17 @@ def labelling_page(queue: Queue, rows: Sequence[dict[str, Any]], project: str, s
         "inputs": [{"name": n, "column": names[f"input.{n}"], "description": described.get(n)} for n in form.inputs],
         "fields": list(_fields(form, wording)),
     }
-    style, script = _asset("page.css"), "\n".join(map(_asset, _SCRIPTS))
+    style, script = style_and_script(__package__, "page.css", *_SCRIPTS)
     lines = [
         f'<script type="application/json" data-id="{output.id}">{_inert(row)}\n{_inert(_shown(output))}</script>'
         for output, row in zip(queue.outputs, rows, strict=True)
     ]
     parts = {"style": style, "script": script, "form": _inert(data), "rows": "\n".join(lines)}
-    return Template(_asset("page.html")).substitute(parts, marker=MARKER, policy=content_policy(style, script)).encode()
+    return (
+        Template(template(__package__, "page.html"))
+        .substitute(parts, marker=MARKER, policy=content_policy(style, script))
+        .encode()
+    )
 
 
 def _fields(form: Form, wording: Wording) -> Iterator[dict[str, Any]]:
@@ -88,7 +91,3 @@ def _shown(output: Output) -> dict[str, Any]:
 def _inert(data: Any) -> str:
     """JSON that cannot end the element that holds it."""
     return re.sub(r"<(?=[/!])", r"\\u003c", dumps(data))
-
-
-def _asset(name: str) -> str:
-    return (files(__package__) / "templates" / name).read_text(encoding="utf-8")

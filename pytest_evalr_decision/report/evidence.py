@@ -38,6 +38,10 @@ _UNCHECKED = (
 )
 _TRUSTED = ("application", "The judge is sure, and it passed its gate against the labels.")
 _CALIBRATED = ("application", "The judge is sure, and it is calibrated on labels.")
+_WORSE = (
+    "application",
+    "The same judge scored the baseline's outputs higher. It is unchecked against labels, so read the new ones.",
+)
 _PLAINLY = ("application", "Outputs are empty, or fail the test's own check=. No judge is needed to see that.")
 _BASELINE = ("baseline", "The baseline is missing or out of date. The test's message gives the command to store it.")
 _OTHER = ("other", "No judgement failed. See pytest's message.")
@@ -77,8 +81,8 @@ class _Evidence:
     def of(self, test: FailedTest) -> FailedTest:
         judgements, checks, gates = (self._of_tests[test.test, kind] for kind in ("judgement", "check", "gate"))
         gates = [gate for gate in gates if not gate["passed"]]
-        # A gate that passes allows for its wrong cases, and the run's own gate is no part of the test.
-        by = {"assertion", *({"agreement": "label", "pass rate": "case"}[gate["gate"]] for gate in gates)}
+        # A gate that passes allows for its wrong cases.
+        by = {"assertion", *("case" if gate["gate"] == "pass rate" else "label" for gate in gates)}
         failing = [check for check in checks if check["by"] in by and check["outcome"] != "passed"]
         unmade = [record for record in judgements if record["source"] in ("missing", "failed")]
         for gate in gates:
@@ -95,6 +99,8 @@ class _Evidence:
             versions = {(record["judge"], record["key"]): record.get("version") for record in judgements}
             of_gate = self._of_gate(gates[0], failing) if gates else None
             reason = of_gate or self._of_checks(failing, versions) or (_PLAINLY if gates else _OTHER)
+            if reason is _UNCHECKED and any(gate["baseline"] and gate["baseline"]["regressed"] for gate in gates):
+                reason = _WORSE
         keys = sorted({(record["judge"], record["key"]) for record in unmade or failing})
         return test._replace(points_to=reason[0], reason=reason[1], judgements=[list(key) for key in keys])
 

@@ -16,11 +16,15 @@ _MODULES = {".html": ".html_report", ".md": ".markdown_report", ".json": ".json_
 REPORT_SUFFIXES = tuple(_MODULES)
 
 
-def write_report(path: Path, result: RunResult) -> None:
-    """Write the report that the path's extension names, making its folder if need be."""
+def write_report(path: Path, result: RunResult) -> list[Path]:
+    """Write the report that the path's extension names, making its folder if need be. Returns the files written."""
     if path.suffix.lower() not in _MODULES:
         raise ValueError(f"The name of a report must end in one of {', '.join(REPORT_SUFFIXES)}: {path}")
-    replace_file(path, import_module(_MODULES[path.suffix.lower()], __package__).render(result).encode())
+    module = import_module(_MODULES[path.suffix.lower()], __package__)
+    texts = module.pages(result, path) if path.suffix.lower() == ".html" else {path: module.render(result)}
+    for file, text in texts.items():
+        replace_file(file, text.encode())
+    return list(texts)
 
 
 def load_report(path: Path) -> RunResult:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from ..common.records import CheckRecord, GateRecord, JudgementRecord
 
 _RANKS = {status: rank for rank, status in enumerate(STATUSES)}
-_AGAINST_LABEL = {"wrong": "disagrees", "unsure": "abstains", "passed": "agrees"}
+AGAINST_LABEL = {"wrong": "disagrees", "unsure": "abstains", "passed": "agrees"}
 
 
 class JoinedJudgements(Sequence[Judgement]):
@@ -109,6 +109,18 @@ def _judgement(
     )
 
 
+def statuses(judgement: Judgement) -> set[str]:
+    """All that happened to it, in any field of any check, and not only the worst."""
+    found = {judgement.status, *(call.source for call in judgement.calls if call.source in STATUSES)}
+    for check in judgement.checks:
+        outcomes = {field["outcome"] for field in check["fields"]} - {"passed"} or {"passed"}
+        if check["by"] == "label":
+            found.update([AGAINST_LABEL[outcome] for outcome in outcomes])
+        else:
+            found.update(outcomes, ["close"] * (check["outcome"] == "passed" and any(map(is_close, check["fields"]))))
+    return found
+
+
 def _calls(records: list[JudgementRecord]) -> list[Call]:
     """The records that say different things. Replays come last, so an answer keeps the source that paid for it."""
     calls: list[Call] = []
@@ -155,7 +167,7 @@ def _distinct_checks(checks: list[CheckRecord]) -> list[CheckRecord]:
 
 def _check_grade(check: CheckRecord) -> _Grade:
     outcome, fields = check["outcome"], check["fields"]
-    status = _AGAINST_LABEL[outcome] if check["by"] == "label" else outcome
+    status = AGAINST_LABEL[outcome] if check["by"] == "label" else outcome
     if outcome != "wrong":
         if status == "passed" and any(map(is_close, fields)):
             status = "close"

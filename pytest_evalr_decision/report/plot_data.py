@@ -23,7 +23,7 @@ class Row(NamedTuple):
 
 
 class Cut(NamedTuple):
-    """What keeping the rows at or above a bar gives."""
+    """What keeping the rows at or above a threshold gives."""
 
     bar: float
     coverage: float
@@ -61,7 +61,7 @@ def rows_of(field: FieldResult) -> list[Row]:
 
 
 def cuts(rows: Iterable[Row], labelled: int) -> list[Cut]:
-    """One for each confidence that occurs, highest first. An answer that has no confidence is kept at any bar."""
+    """One for each confidence that occurs, highest first. An answer that has no confidence is kept at any threshold."""
     tallies: defaultdict[float, list[bool]] = defaultdict(list)
     for row in rows:
         tallies[1.0 if row.confidence is None else row.confidence].append(row.agrees)

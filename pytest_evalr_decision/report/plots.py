@@ -48,7 +48,7 @@ def _floor(lowest: float) -> float:
 
 
 def trade_off(field: FieldResult) -> Plot | None:
-    """Agreement against coverage as the bar comes down."""
+    """Agreement against coverage as the threshold comes down."""
     metrics, rows = field["metrics"], plot_data.rows_of(field)
     if all(row.confidence is None for row in rows):
         return None

@@ -157,6 +157,12 @@ class Judgement(NamedTuple):
     rows: Sequence[Sequence[str]] = ()
     """The place and the id of each labelled row that has this input."""
 
+    def parts(self) -> tuple[str, list[tuple[str, str]], list[tuple[str, str]]]:
+        """The text, its fields and its turns."""
+        text = self.text or ""
+        fields, turns = ([(name, text[start:end]) for name, start, end in each] for each in (self.sections, self.turns))
+        return text, fields, turns
+
 
 class Section(NamedTuple):
     """An input field or a turn, and where its value is in the judged text."""

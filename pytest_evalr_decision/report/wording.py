@@ -249,9 +249,7 @@ def findings(check: CheckRecord) -> list[str]:
 
 def text_excerpt(judgement: Judgement, length: int) -> str:
     """The part of the judged text that matters, on one line."""
-    text = judgement.text or ""
-    fields, turns = ([(name, text[a:b]) for name, a, b in parts] for parts in (judgement.sections, judgement.turns))
-    return gist(text, fields, turns, length, named=True)
+    return gist(*judgement.parts(), length, named=True)
 
 
 def cause_phrase(source: str, count: int) -> str:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from ..common.records import Answer, JudgementRecord, JudgeRecord, MovedRecord, Record
     from ..judges.judge import Judge
     from ..judges.judgement import Judgement
+    from ..labels.dataset import Dataset
     from ..schema.verdict import Verdict
     from .caller import Caller
     from .settings import Settings
@@ -109,6 +110,17 @@ def _fields_to_queue(judge: Judge[Any], input: Any, judgement: Judgement, caller
         return data
     here = caller.redaction.redact_input(render(input)).text
     return changed_data(data, hiding(masked_values(here, recorded)))
+
+
+def rows_by_input(dataset: Dataset[Any, Any], caller: Caller) -> dict[int, list[list[str]]]:
+    """The place and the id of the rows, by the identity of their input. An id that the file does not give is empty."""
+    examples = [(example, key) for key, twins in dataset.by_input.items() for example in twins]
+    ids = caller.redaction.hide_each(["" if example.id.startswith(key) else example.id for example, key in examples])
+    rows: dict[int, list[list[str]]] = {}
+    for (example, _), name in zip(examples, ids, strict=True):
+        place = example.place
+        rows.setdefault(id(example.input), []).append([name or place, ""] if place == example.id else [place, name])
+    return rows
 
 
 def _answers(verdict: Verdict[Any]) -> list[Answer]:

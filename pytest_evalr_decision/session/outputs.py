@@ -22,8 +22,7 @@ def write_outputs(session: Session, result: RunResult) -> Iterator[tuple[str, bo
     """Write each file, and give a line about it and whether that went well."""
     for path in session.settings.reports:
         try:
-            write_report(path, result)
-            yield f"Report: {shown_path(path)}", True
+            yield f"Report: {' and '.join(map(shown_path, write_report(path, result)))}", True
         except (EvalrError, OSError) as error:
             yield f"Could not write {shown_path(path)}: {error}", False
     if queue := session.settings.label_queue:

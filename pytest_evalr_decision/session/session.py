@@ -17,7 +17,7 @@ from ..common.errors import OUTSIDE_A_TEST, HandOff, InvalidUse
 from ..inputs.secrets import redact_secrets
 from ..judges.judgement import Response
 from ..labels.identity import input_key
-from .judgement_records import judge_record, judgement_records
+from .judgement_records import judge_record, judgement_records, rows_by_input
 from .log import RunLog
 from .queue_records import queue_record
 from .workers import Worker
@@ -163,9 +163,7 @@ class RecordedSource(NamedTuple):
         log, settings = self.session.log, self.session.settings
         if not (labelled := self.labels is not None):
             self.session.describe(judge)
-        rows: dict[int, list[list[str]]] = {}
-        for example in self.labels.dataset if self.labels and settings.reports else ():
-            rows.setdefault(id(example.input), []).append([example.place, example.id])
+        rows = rows_by_input(self.labels.dataset, self.caller) if self.labels and settings.reports else {}
         sealed = () if judge.registration is None else self.session.registrations[judge.registration].sealed
         for input, judgement in zip(inputs, judgements, strict=True):
             visible = not (labelled and sealed and input_key(input) in sealed)

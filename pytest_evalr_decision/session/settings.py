@@ -50,6 +50,11 @@ class Settings(NamedTuple):
         return bool(self.reports or self.label_queue or self.compare)
 
     @property
+    def keeps_cases(self) -> bool:
+        """Whether a gate's record must hold each case, for a comparison in this run or a later one."""
+        return bool(self.compare) or any(path.suffix.lower() == ".json" for path in self.reports)
+
+    @property
     def changes_the_run(self) -> bool:
         """Whether there is work to do even if no test uses a judge."""
         return self.mode != "replay" or self.writes or self.detailed or self.min_agreement is not None

@@ -4,6 +4,7 @@ import dataclasses
 import random
 
 from pytest_evalr_decision.report.files import REPORT_SUFFIXES, write_report
+from pytest_evalr_decision.report.result import FailedTest, PytestResults
 from pytest_evalr_decision.report.terminal import summary_lines
 from pytest_evalr_decision.stats.metrics import field_metrics
 
@@ -20,6 +21,12 @@ def every_report(result, folder):
         write_report(folder / f"report{suffix}", result)
     files = {suffix: (folder / f"report{suffix}").read_bytes() for suffix in REPORT_SUFFIXES}
     return files | {verbosity: summary_lines(result, verbosity=verbosity, width=80) for verbosity in (-1, 0, 2)}
+
+
+def pytest_results(*failed, xfailed=(), error="AssertionError", message="It failed."):
+    """A run in which one test passed, and those with these ids did not."""
+    counts = {"failed": len(failed), "error": 0, "passed": 1, "xfailed": len(xfailed)}
+    return PytestResults(counts, [FailedTest(test, "failed", error, message) for test in failed], list(xfailed))
 
 
 def with_fields(**values):

@@ -5,7 +5,17 @@ import random
 from pathlib import Path
 
 import pytest
-from report_records import HOSTILE, asserted, busy_run, every_report, hostile_run, judgement, moved, with_fields
+from report_records import (
+    HOSTILE,
+    asserted,
+    busy_run,
+    every_report,
+    hostile_run,
+    judgement,
+    moved,
+    pytest_results,
+    with_fields,
+)
 from report_schema import read_valid
 
 from pytest_evalr_decision import BrokenFile
@@ -37,7 +47,10 @@ def report(tmp_path):
 
 @pytest.mark.parametrize("records", [list, busy_run, hostile_run, repeats_and_fields])
 def test_a_loaded_report_is_the_result_and_gives_the_same_reports(tmp_path, records):
-    result = run_result(records(), exit_status=2, partial=HOSTILE, unused={"b": 1, "a": 2}, pruned={"c": 3})
+    tests = pytest_results(HOSTILE, "test_a.py::test_gate", xfailed=["a"], message=HOSTILE)
+    result = run_result(
+        records(), exit_status=2, tests=tests, partial=HOSTILE, unused={"b": 1, "a": 2}, pruned={"c": 3}
+    )
     written = every_report(result, tmp_path)
     read_valid(tmp_path / "report.json")
     loaded = load_report(tmp_path / "report.json")

@@ -1,5 +1,4 @@
 // What a person has typed, kept in the browser, and the file that is saved from it.
-"use strict";
 
 const $ = (id) => document.getElementById(id);
 const form = JSON.parse($("form").textContent);

@@ -1,182 +1,129 @@
-// The list of judgements. Users' text reaches the page only as text nodes.
-"use strict";
+// The list of judgements: its rows, its filters, and their address.
 
 const PAGE = 50;
-const LONG_TEXT = 700;
-const UNPRINTABLE = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]/gu;
 
 const byId = (id) => document.getElementById(id);
-const [search, statusFilter, judgeFilter, list, more] = ["search", "status", "judge", "list", "more"].map(byId);
-const data = JSON.parse(byId("data").textContent);
-const rows = data.rows.map(([judge, status, labelled, tests, pieces, calls, checks]) => ({
-  judge, status, labelled, tests, pieces,
-  calls: calls.map(([source, model, fallback, cause, answers]) => ({
-    source, model, fallback, cause,
-    answers: answers.map(([name, value, confidence, bar, probabilities]) => (
-      { name, value, confidence, bar, probabilities }
-    )),
-  })),
-  checks: checks.map(([by, caseId, fields]) => ({
-    by, caseId,
-    fields: fields.map(([name, expected, actual, chance, bar, outcome]) => (
-      { name, expected, actual, chance, bar, outcome }
-    )),
-  })),
+const [section, list, more, only] = ["judgements", "list", "more", "only"].map(byId);
+const controls = { q: byId("search"), status: byId("status"), judge: byId("judge") };
+const data = JSON.parse(byId("rows").textContent);
+const xfailed = new Set(data.xfailed);
+const setups = new Map(data.setups.flatMap(([judge, version, fields]) => {
+  const questions = new Map(fields);
+  return [[`${judge}\n${version}`, questions], [`${judge}\nnull`, questions]];
 }));
-const judges = data.judges.map(([name, questions]) => ({ name, questions: new Map(questions) }));
-let matches = [];
+const rows = data.rows.map(rowOf);
+let filters = {}, patterns = [], matches = [];
 
-function printable(text) {
-  return text.replaceAll("\r\n", "\n").replace(UNPRINTABLE, (character) => {
-    const code = character.charCodeAt(0).toString(16);
-    return code.length > 2 ? `\\u${code}` : `\\x${code.padStart(2, "0")}`;
-  });
+// page_rows.py writes these.
+function rowOf([key, kind, tests, labelled, conversation, calls, checks]) {
+  const [judge, version, status, ...statuses] = data.shared[kind];
+  const cases = checks.filter(([by, name]) => name !== null && (by === "case" || !labelled.length));
+  return {
+    key, judge, status, statuses, conversation,
+    tests: data.shared[tests],
+    questions: setups.get(`${judge}\n${version}`) ?? new Map(),
+    places: [...new Set([
+      ...labelled.map(([place, id]) => (id ? `${place} (${id})` : place)),
+      ...cases.map(([by, name]) => (by === "case" ? `case ${name}` : name)),
+    ])],
+    calls: calls.map(([call, answers]) => {
+      const [source, model, fallback, cause] = data.shared[call];
+      const named = answers.map(([name, value, confidence, threshold, probabilities]) => (
+        { name, value, confidence, threshold, probabilities }
+      ));
+      return { source, model, fallback, cause, answers: named };
+    }),
+    findings: checks.flatMap(([, , lines]) => lines.map((line) => {
+      const [name, status, text] = data.shared[line];
+      return { name, status, text };
+    })),
+  };
 }
 
-function element(tag, className, ...children) {
-  const node = document.createElement(tag);
-  if (className) node.className = className;
-  node.append(...children.filter(Boolean).map((child) => (typeof child === "string" ? printable(child) : child)));
-  return node;
-}
-
-// As Python prints it, like the rest of the report.
-function shown(value) {
-  if (Array.isArray(value)) return value.map(shown).join(", ") || "(none)";
-  if (value === null) return "None";
-  if (typeof value === "boolean") return value ? "True" : "False";
-  if (typeof value === "number") return String(Number(value.toPrecision(6)));
-  return typeof value === "object" ? JSON.stringify(value) : String(value);
-}
-
-// Two digits, or as many as tell it from its bar.
-function probability(value, bar = null) {
-  const digits = [2, 3, 4, 5, 6].find((count) => bar === null || value.toFixed(count) !== bar.toFixed(count));
-  return value.toFixed(digits ?? 2);
-}
-
-function threshold(bar) {
-  return Number(bar.toFixed(2)) === bar ? bar.toFixed(2) : shown(bar);
-}
-
-function distribution(probabilities) {
-  const likely = probabilities.filter(([, share], index) => index < 2 || share >= 0.005);
-  return element("div", "distribution", ...likely.flatMap(([value, share]) => {
-    const fill = element("i");
-    fill.style.width = `${100 * share}%`;
-    return [element("span", "meter", fill), element("span", "", probability(share)), element("span", "", shown(value))];
-  }));
-}
-
-function checkLine(by, { expected, actual, chance, bar, outcome }) {
-  const labelled = by === "label";
-  const odds = chance === null ? "" : ` (${probability(chance, bar)}${bar === null ? "" : `, bar ${threshold(bar)}`})`;
-  const word = labelled ? { passed: "agrees", wrong: "disagrees", unsure: "abstains" }[outcome] : outcome;
-  const text = labelled
-    ? `labelled ${expected}, judged ${actual}${odds}`
-    : `expected ${expected}${odds}, judged ${actual}`;
-  return element("p", "check", element("span", `mark ${outcome}`, word), ` ${text}`);
-}
-
-// Keeps the first of nodes that read the same, such as one label checked by two gates.
-function distinct(nodes) {
-  return [...new Map(nodes.map((node) => [node.textContent, node])).values()];
-}
-
-function fieldBlock(row, name) {
-  const question = judges[row.judge].questions.get(name);
-  const lines = row.checks.flatMap(({ by, fields }) => (
-    fields.filter((field) => field.name === name).map((field) => checkLine(by, field))
-  ));
-  const answers = [];
-  for (const { fallback, answers: given } of row.calls) {
-    for (const { value, confidence, bar, probabilities } of given.filter((answer) => answer.name === name)) {
-      if (fallback || !lines.length) {
-        const unsure = confidence !== null && bar !== null && confidence < bar;
-        const odds = confidence === null ? "" : ` (${probability(confidence, bar)}${unsure ? ", unsure" : ""})`;
-        answers.push(element("p", "check", `${fallback ? "the fallback judged" : "judged"} ${shown(value)}${odds}`));
-      }
-      if (probabilities.length) answers.push(distribution(probabilities));
-    }
+// page_texts.py writes these. A piece is text, or sentences that are each new or the number of an earlier one.
+async function readTexts() {
+  const { plain: texts = [], packed = [], shortened = [], whole } = JSON.parse(byId("texts").textContent);
+  const sentences = [];
+  const sentence = (each) => (typeof each === "number" ? sentences[each] : (sentences.push(each), each));
+  const joined = (piece) => (typeof piece === "string" ? piece : piece.map(sentence).join(""));
+  for (const block of packed) {
+    const binary = atob(block), bytes = new Uint8Array(binary.length);
+    for (let at = 0; at < binary.length; at++) bytes[at] = binary.charCodeAt(at);
+    const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+    for (const text of await new Response(stream).json()) texts.push(text && text.map(joined));
   }
-  const heading = element("p", "", element("code", "name", name), question && element("span", "muted", ` ${question}`));
-  return element("div", "answer", heading, ...distinct(lines), ...distinct(answers));
+  rows.forEach((row, at) => { row.text = texts[at]; });
+  for (const at of shortened) rows[at].wholeText = whole;
 }
 
-// The pieces are headings and values in turn.
-function textBlock(pieces) {
-  if (pieces === null) return element("div", "muted", "The text was not kept.");
-  const text = pieces.join("");
-  const heading = (piece) => piece && element("b", "", piece.replace(/^(\s*)## /, "$1"));
-  const body = element("div", "text", ...pieces.map((piece, index) => (index % 2 ? piece : heading(piece))));
-  if (!text) body.append("(empty)");
-  if (text.length <= LONG_TEXT && text.split("\n").length <= 12) return body;
-  body.classList.add("long");
-  body.tabIndex = 0;
-  return body;
+// pytest prints a test after FAILED, before its message, and with its path from where pytest was run.
+function patternsOf(query) {
+  const test = query.trim().replace(/^(FAILED|ERROR|XFAIL)\s+/, "").match(/([^\s/\\]+::[^\s[]+(\[.*?\](?=\s+- |$))?)(\s+- .*)?$/);
+  return (test ? [test[1]] : query.split(/\s+/)).filter(Boolean).map((word) => (
+    new RegExp(word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&") + (/:\d+$/.test(word) ? "(?!\\d)" : ""), "i")
+  ));
 }
 
-function card(row) {
-  const cases = new Set(row.checks.map(({ by, caseId: name }) => name && (by === "case" ? `case ${name}` : name)));
-  const tests = row.tests.length > 3 ? [...row.tests.slice(0, 3), `${row.tests.length - 3} more tests`] : row.tests;
-  // A model's first call has the source that paid for it. Any later one read the same answer under other thresholds.
-  const origins = row.calls
-    .filter(({ model }, index) => model && row.calls.findIndex((call) => call.model === model) === index)
-    .map(({ source, model }) => `${source} from ${model}`);
-  const names = new Set([
-    ...row.checks.flatMap((check) => check.fields.filter((field) => field.outcome !== "passed").map((field) => field.name)),
-    ...row.calls.flatMap((call) => call.answers.map((answer) => answer.name)),
-    ...row.checks.flatMap((check) => check.fields.map((field) => field.name)),
-  ]);
-  const causes = row.calls.filter((call) => call.cause).map((call) => element("p", "lines", call.cause));
-  const origin = [judges.length > 1 && judges[row.judge].name, ...origins].filter(Boolean).join(" · ");
-  const item = element("li", "card judgement",
-    element("div", "head",
-      element("span", `badge ${row.status}`, row.status),
-      element("code", "", [...cases, ...tests].filter(Boolean).join(" · ") || (row.labelled && "a labelled row")),
-      element("span", "muted origin", origin),
-    ),
-    textBlock(row.pieces),
-    element("div", "", ...causes, ...[...names].map((name) => fieldBlock(row, name))),
-  );
-  item.tabIndex = -1;
-  return item;
-}
-
-function searchable(row) {
+function mentions(row, pattern) {
   row.words ??= [
-    judges[row.judge].name, row.pieces?.join(""), ...row.tests,
-    ...row.calls.flatMap((call) => [call.cause, ...call.answers.flatMap((answer) => [answer.name, shown(answer.value)])]),
-    ...row.checks.flatMap((check) => [check.caseId, ...check.fields.flatMap((field) => [field.name, field.expected, field.actual])]),
-  ].join("\n").toLowerCase();
-  return row.words;
+    row.judge, ...row.tests, ...row.places, ...[...row.questions].flat(), ...row.findings.map(({ text }) => text),
+    ...row.calls.flatMap((call) => [call.cause, ...call.answers.map((answer) => shown(answer.value))]),
+  ].join("\n");
+  return pattern.test(row.words) || row.text?.some((piece) => pattern.test(piece));
 }
 
 function showMore() {
-  const cards = matches.slice(list.children.length, list.children.length + PAGE).map(card);
+  const cards = matches.slice(list.children.length, list.children.length + PAGE).map((row) => card(row, patterns));
   list.append(...cards);
-  const [listed, found, all] = [list.children.length, matches.length, rows.length].map((n) => n.toLocaleString("en"));
-  const total = matches.length === rows.length ? all : `${found} of ${all}`;
   more.hidden = list.children.length >= matches.length;
-  byId("count").textContent = `${total} judgement${rows.length === 1 ? "" : "s"}`
-    + (more.hidden ? "" : `, the first ${listed} shown`)
-    + (statusFilter.value ? `. ${statusFilter.selectedOptions[0].title}` : "");
+  const partly = filters.q && rows.find((row) => row.wholeText);
+  byId("count").replaceChildren(node("span", "",
+    matches.length < rows.length && `${matches.length.toLocaleString("en")} of `, counted(rows.length, "judgement"),
+    !more.hidden && `, the first ${list.children.length.toLocaleString("en")} shown`, ". ",
+    controls.status.selectedOptions[0]?.title, " ",
+    partly && link(partly.wholeText + address(filters), "Some texts are shortened here: search them whole."),
+  ));
   return cards[0];
 }
 
-function filter() {
-  const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
+function filter(wanted) {
+  filters = wanted;
+  patterns = patternsOf(filters.q ?? "");
+  const { status, judge, test, judgement } = filters;
   matches = rows.filter((row) => (
-    (!statusFilter.value || row.status === statusFilter.value)
-    && (!judgeFilter.value || row.judge === Number(judgeFilter.value))
-    && words.every((word) => searchable(row).includes(word))
+    (!status || row.statuses.includes(status)) && (!judge || row.judge === judge)
+    && (!test || row.tests.includes(test)) && (!judgement || row.key === judgement)
+    && patterns.every((pattern) => mentions(row, pattern))
   ));
+  only.hidden = !test && !judgement;
+  only.textContent = visible(test || "One judgement");
   list.replaceChildren();
   showMore();
 }
 
-for (const control of [search, statusFilter, judgeFilter]) control.addEventListener("input", filter);
-more.addEventListener("click", () => showMore().focus());
-// A browser restores the controls of a page that it returns to after the script has run.
-window.addEventListener("pageshow", () => (search.value || statusFilter.value || judgeFilter.value) && filter());
-filter();
+function change(changes) {
+  filter({ ...filters, ...changes });
+  history.replaceState(null, "", Object.values(filters).some(Boolean) ? address(filters) : "#judgements");
+  if (section.getBoundingClientRect().top < 0) section.scrollIntoView();
+}
+
+function followAddress() {
+  const isFilter = location.hash.includes("=");
+  const wanted = isFilter ? Object.fromEntries(new URLSearchParams(location.hash.slice(1))) : {};
+  for (const [name, control] of Object.entries(controls)) control.value = wanted[name] ?? "";
+  filter(wanted);
+  if (isFilter) section.scrollIntoView();
+}
+
+readTexts().then(() => {
+  for (const [name, control] of Object.entries(controls)) {
+    // A search is of every judgement, not only of the one that a link led to.
+    control.addEventListener("input", () => change({ [name]: control.value, judgement: "", ...(name === "q" && { test: "" }) }));
+  }
+  only.addEventListener("click", () => change({ test: "", judgement: "" }));
+  more.addEventListener("click", () => showMore().focus());
+  addEventListener("hashchange", followAddress);
+  // A link to where the page already is fires no event.
+  addEventListener("click", ({ target }) => target.closest("a")?.href === location.href && followAddress());
+  followAddress();
+});
