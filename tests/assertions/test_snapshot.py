@@ -31,7 +31,9 @@ def test_the_diff_shows_the_field_that_moved(project, stored):
     moved.assert_outcomes(failed=1, passed=1)
     moved.stdout.fnmatch_lines(["E*polite: P(True) was 0.85, is now 0.96*tolerance 0.1*"])
     moved.stdout.no_fnmatch_line("E*resolved: *")
-    project.record(env={"REPLY": "polite=0.1"}).stdout.fnmatch_lines(["*polite: was True, is now False; P(True) was 0.85, is now 0.10"])
+    project.record(env={"REPLY": "polite=0.1"}).stdout.fnmatch_lines(
+        ["*polite: was True, is now False; P(True) was 0.85, is now 0.10"]
+    )
 
 
 def test_the_tolerance_can_be_set(project, stored):

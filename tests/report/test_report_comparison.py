@@ -1,6 +1,7 @@
 """Comparisons of runs that are made of records."""
 
 import json
+from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
@@ -153,7 +154,7 @@ def test_users_text_stays_text(text):
 
 def test_the_page_marks_changes_runs_nothing_and_fits_a_phone(browser):
     page = browser.new_page(viewport={"width": 360, "height": 800})
-    page.set_content(html_report.render(hostile(HOSTILE)))
+    page.set_content(*html_report.pages(hostile(HOSTILE), Path("report.html")).values())
     assert "<img src=x onerror" in page.locator("#comparison ins").first.text_content()
     assert page.locator("#comparison :is(img, script, svg, a)").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") == 360
