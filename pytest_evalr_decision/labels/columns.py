@@ -159,10 +159,12 @@ class Columns:
         """What `columns=` names, and is not among these. Of several files, each need only have some."""
         return [] if self._several else [full for full in self.renamed if full not in found]
 
-    def did_you_mean(self, field: str, column: str) -> str:
+    def did_you_mean(self, field: str, column: str, *, again: bool) -> str:
+        """`again` is for a column that is not the first to look like the field."""
+        people = " (or a list, with a column for each person)" if again and field in self.fields else ""
         return (
-            f"Did you mean {field!r}? Rename it, or give Dataset.load columns={{{field!r}: {cited(column)}}}. If it is "
-            f"something else, add an empty column {field!r}."
+            f"Did you mean {field!r}? Rename it, or give Dataset.load columns={{{field!r}: {cited(column)}}}{people}. "
+            f"If it is something else, add an empty column {field!r}."
         )
 
     def missing(self, full: str, names: Iterable[str]) -> str:
@@ -205,7 +207,7 @@ class Columns:
                 continue
             likeness, full = max(((_likeness(name, wanted), full) for full, wanted in absent.items()), default=(0, ""))
             if likeness >= _MISSPELT:
-                faults.add(line, self.did_you_mean(_field(full), name), name)
+                faults.add(line, self.did_you_mean(_field(full), name, again=full in misspelt), name)
                 misspelt.add(full)
             elif name.startswith("verdict."):
                 faults.add(line, f"{self.verdict_type.__name__} has no such field ({listed(self.fields)}).", name)

@@ -16,6 +16,7 @@ class RowShapes:
         self._last_read = max(layout.found.values(), default=0)
         self._labels = {at: readers[name] for name, at in layout.label_columns() if readers[name].field.scale}
         self._inputs = list(layout.inputs.values())
+        self._before_unnamed = [at for at in self._inputs if at + 1 < self._width and not layout.names[at + 1].strip()]
         self._fields = [*self._inputs, *self._labels]
         # A delimiter that ends a cell, and is no comma in a sentence.
         self._split = re.compile(re.escape(delimiter.strip(" ")) + ("(?! )" if len(delimiter) == 1 else " ?")).split
@@ -23,7 +24,9 @@ class RowShapes:
     def miscounted(self, cells: Sequence[str], widest: int) -> str | None:
         """Why the row's cells cannot be matched with the columns. `widest` is the most cells that any row has."""
         if len(cells) == self._width:
-            return None
+            if not self._ends_midway(cells, self._before_unnamed):
+                return None
+            return "An input goes on in a column that has no name. Put it in double quotes, or name that column."
         count = f"The row has {counted(len(cells), 'cell')}, and the header {self._width}."
         if len(cells) < self._width:
             # Someone who leaves out a row's empty notes does not end it with an empty cell.
@@ -32,7 +35,7 @@ class RowShapes:
             footer = len(cells) <= min(self._fields, default=0) and max(self._fields, default=0) not in self._inputs
             cure = "Give it a cell for each column, empty if need be. Put a cell with a line break in double quotes."
             return None if trimmed or footer else f"{count} {cure}"
-        if any(map(str.strip, cells[self._width :])) or self._ends_midway(cells):
+        if any(map(str.strip, cells[self._width :])) or self._ends_midway(cells, self._inputs):
             return f"{count} Put a cell that has the delimiter in it in double quotes, or give the last column a name."
         return None
 
@@ -49,9 +52,9 @@ class RowShapes:
         labelled = any(reader.is_label(filled[at]) for at, reader in self._labels.items() if at in filled)
         return labelled and any(at in filled for at in self._inputs)
 
-    def _ends_midway(self, cells: Sequence[str]) -> bool:
-        """Whether an input goes on in the next cell, as in `Sorry, no` or `1,000`."""
-        joints = (f"{cells[at][-1:]},{cells[at + 1][:4]}" for at in self._inputs)
+    def _ends_midway(self, cells: Sequence[str], inputs: Sequence[int]) -> bool:
+        """Whether one of these inputs goes on in the next cell, as in `Sorry, no` or `1,000`."""
+        joints = (f"{cells[at][-1:]},{cells[at + 1][:4]}" for at in inputs)
         return any(re.match(r"\S, +\S|\d,\d{3}(?!\d)", joint) for joint in joints)
 
     def _holds_rows(self, cells: Sequence[str], at: int) -> bool:

@@ -1,6 +1,6 @@
 """The rows of a table as values: checked against the header, with what `save` or the queue escaped undone."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from .columns import Layout
@@ -39,7 +39,7 @@ def table_rows(
     rows: list[TableRow] = []
     as_typed: list[list[Any]] = []
     for line, cells in table.rows:
-        if not any(map(str.strip, cells)) or cells == table.names:  # As when one file is pasted under another.
+        if not any(map(str.strip, cells)) or _repeats_header(cells, table.names):
             continue
         if table.delimiter and (problem := shapes.miscounted(cells, widest)):
             faults.add(line, problem)
@@ -60,6 +60,11 @@ def table_rows(
             for row, held in zip(filled, model.lists_in(name, [row[at] for row in filled]), strict=True):
                 row[at] = held
     return rows
+
+
+def _repeats_header(cells: Sequence[str], names: Sequence[str]) -> bool:
+    """As when one file is pasted under another, perhaps with its byte order mark."""
+    return [cells[0].removeprefix("\ufeff"), *cells[1:]] == names
 
 
 def _json_columns(layout: Layout, model: ModelReader | None, readers: Mapping[str, LabelReader]) -> set[int]:

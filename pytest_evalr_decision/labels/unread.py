@@ -44,12 +44,15 @@ class UnreadColumns:
     def check(self) -> None:
         """Refuse a column that is surely meant to be read, and tell of one that may be."""
         untyped = not (self._columns.model or any(full.startswith("input.") for full in self._columns.renamed))
+        suggested: set[str] = set()
         for name, (line, absent, cells) in self._seen.items():
             fits = {full.partition(".")[2]: self._fits(full, cells) for full in absent}
             meant = [field for field in fits if _is_named(name, field, fits[field])]
             labels = [field for field in fits if fits[field] and f"verdict.{field}" in absent]
             if meant:
-                self._faults.add(line, self._columns.did_you_mean(max(meant, key=len), name), name)
+                likeliest = max(meant, key=len)
+                self._faults.add(line, self._columns.did_you_mean(likeliest, name, again=likeliest in suggested), name)
+                suggested.add(likeliest)
             elif untyped and _is_judged(name, cells):
                 self._faults.add(
                     line,
@@ -58,11 +61,25 @@ class UnreadColumns:
                     "columns={'input': ...}.",
                     name,
                 )
+            elif field := self._also_labels(name, absent, cells):
+                self._faults.note(
+                    f"{cited(name)} is not read. If it holds another person's labels, give Dataset.load "
+                    f"columns={{{field!r}: [{field!r}, {name!r}]}}; if not, columns={{{field!r}: {field!r}}}."
+                )
             elif labels:
                 self._faults.note(
                     f"`{labels[0]}` has no column, and {cited(name)} is not read. If it holds those labels, give "
                     f"Dataset.load columns={{{labels[0]!r}: {name!r}}}; if not, columns={{{labels[0]!r}: None}}."
                 )
+
+    def _also_labels(self, column: str, absent: Collection[str], cells: Sequence[Any]) -> str | None:
+        """The field, with a column of its own name, of which this looks like a second: `polite_bo`, `polite.1`."""
+        settled = {*absent, *self._columns.renamed, *self._columns.left_out}
+        for field in self._readers:
+            full = f"verdict.{field}"
+            if full not in settled and self._fits(full, cells) and _is_named(column, field, fits=True):
+                return field
+        return None
 
     def _fits(self, full: str, cells: Sequence[Any]) -> bool:
         if full.startswith("input."):
@@ -72,7 +89,7 @@ class UnreadColumns:
 
 
 def _words(name: str) -> list[str]:
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:300]).casefold())
+    return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:300]).casefold())
 
 
 def _is_named(column: str, field: str, fits: bool) -> bool:

@@ -57,6 +57,7 @@ def labels(dataset):
         ("reply,polite\nDear Ann\nwe are late,yes\n", "l.csv:2: The row has 1 cell,"),
         ("id,polite,reply\na,yes,Dear Ann\nwe are late\n", "l.csv:3: The row has 1 cell,"),
         ("polite,reply,notes\nyes,Sorry, we are late,\n", "l.csv:2: The row has 4 cells"),
+        ("polite,reply,,\nyes,Sorry, we are late,\n", "l.csv:2: An input goes on in a column that has no name"),
         ("polite,reply,notes\nyes,It is 1,000 euros,\n", "l.csv:2: The row has 4 cells"),
         (
             'id,reply,polite\nz,Hi,no\na,"Oh, well,yes\nb,Go,no\nc,It is 7",no\n',
@@ -122,6 +123,31 @@ def test_other_columns_are_told_of_only_if_they_hold_labels(load):
     assert load("reply,polite,resolved_timestamp,notes\nHi,yes,2024-01-02,Quite a good one.\n").notes == ()
     (note,) = load("reply,polite,done\nHi,yes,no\n").notes
     assert "`resolved` has no column, and 'done' is not read" in note
+
+
+@pytest.mark.parametrize("column", ["polite_bo", "polite.1", "Polite (Bo)", "polite2"])
+def test_a_second_persons_column_is_told_of(load, column):
+    content = f"reply,polite,resolved,{column}\nHi,yes,yes,no\n"
+    (note,) = load(content).notes
+    assert f"columns={{'polite': ['polite', {column!r}]}}" in note
+    assert load(content, columns={"polite": ["polite", column]}).ties()
+    assert load(content, columns={"polite": "polite"}).notes == ()
+
+
+@pytest.mark.parametrize("header", ["polite_1,polite_2", "polite (Annabel),polite (Roberto)"])
+def test_two_columns_like_one_field_are_told_of_a_list(load, header):
+    with pytest.raises(InvalidLabels, match="a column for each person"):
+        load(f"reply,resolved,{header}\nHi,yes,yes,no\n")
+
+
+def test_two_files_from_excel_pasted_together(load):
+    assert len(load("\ufeffreply,polite\nHi,yes\n\ufeffreply,polite\nBye,no\n")) == 2
+
+
+@pytest.mark.parametrize("text", ["é", "\u2019", "<meta charset=windows-1251>é"])
+def test_utf_8_is_read_as_such_wherever_its_first_accent_is(load, text):
+    dataset = load(f"reply,polite\n{'It is late. ' * 30_000},no\n{text},yes\n")
+    assert (dataset.examples[-1].input.reply, dataset.notes) == (text, ())
 
 
 def test_an_optional_input_under_a_longer_name_is_refused(load):
