@@ -175,7 +175,7 @@ class RecordedSource(NamedTuple):
                 self.caller,
                 labelled=labelled,
                 visible=visible,
-                rows=rows.get(id(input)),
+                rows=rows.get(id(input)) if visible else None,
             ):
                 log.add(record)
             # A labelled row that fails is for its gate or its fit to tell of.

@@ -126,7 +126,7 @@ def test_no_held_out_row_is_shown_in_a_failure_or_a_report(project):
         [f"E*on {len(held_out)} held-out rows*", "E*sealed test set*", "E*disagreements among the fitting rows*"]
     )
     for text in (result.text, *map(project.read, reports)):
-        shown = set(re.findall(r"(row-\d+)!", text))
+        shown = set(re.findall(r"row-\d+", text))
         assert shown
         assert not shown & held_out
     assert not {f"row-{int(line) - 2}" for line in re.findall(r"labels\.csv:(\d+)", result.text)} & held_out
