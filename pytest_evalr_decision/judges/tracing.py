@@ -1,4 +1,4 @@
-"""Spans for judgements, on the OpenTelemetry API alone."""
+"""Spans and evaluation events for judgements, on the OpenTelemetry API alone."""
 
 import os
 import sys
@@ -8,12 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 from ..common.errors import HandOff
 from ..inputs.secrets import redacted
-from ..schema.fields import shown
+from ..schema.fields import VerdictField
 from ..schema.structure import verdict_fields
 from ..schema.verdict import Verdict
 
 if TYPE_CHECKING:
+    from opentelemetry.logs import LoggerProvider
     from opentelemetry.trace import TracerProvider
+
+_RESULT = "gen_ai.evaluation.result"
 
 
 def captures_text() -> bool:
@@ -27,7 +30,17 @@ def active_provider(given: "TracerProvider | None") -> "TracerProvider | None":
     if given is not None or not hasattr(trace, "get_tracer_provider") or trace is None:
         return given
     provider: TracerProvider = trace.get_tracer_provider()
-    return None if isinstance(provider, trace.ProxyTracerProvider | trace.NoOpTracerProvider) else provider
+    unset = isinstance(provider, trace.ProxyTracerProvider | trace.NoOpTracerProvider)
+    return None if unset and _logger_provider() is None else provider
+
+
+def _logger_provider() -> "LoggerProvider | None":
+    """The global provider of log events, if one is set. The API's module lost its underscore in 1.46."""
+    logs = sys.modules.get("opentelemetry.logs") or sys.modules.get("opentelemetry._logs")
+    if logs is None or not hasattr(logs, "get_logger_provider"):
+        return None
+    provider: LoggerProvider = logs.get_logger_provider()
+    return None if type(provider).__name__ in ("ProxyLoggerProvider", "NoOpLoggerProvider") else provider
 
 
 class Span:
@@ -64,17 +77,26 @@ class Span:
             texts = [value for name, value in verdict.judged.items() if fields[name].kind == "text" and value]
             explanation = redacted("\n".join(map(str, texts))) or None
         for name, value in verdict.judged.items():
-            if fields[name].scale is None:
-                continue
-            result = {
-                "gen_ai.evaluation.name": f"{type(verdict.value).__name__}.{name}",
-                "gen_ai.evaluation.score.value": float(value) if isinstance(value, int | float) else None,
-                "gen_ai.evaluation.score.label": _label(value),
-                "gen_ai.evaluation.explanation": explanation,
-                "evalr.confidence": verdict.confidence.get(name),
-                "evalr.unsure": name in verdict.unsure,
-            }
-            self._span.add_event("gen_ai.evaluation.result", {k: v for k, v in result.items() if v is not None})
+            for subject, score, label in _scores(fields[name], value):
+                result = {
+                    "gen_ai.evaluation.name": f"{type(verdict.value).__name__}.{subject}",
+                    "gen_ai.evaluation.score.value": score,
+                    "gen_ai.evaluation.score.label": label,
+                    "gen_ai.evaluation.explanation": explanation,
+                    "evalr.confidence": verdict.confidence.get(name),
+                    "evalr.unsure": name in verdict.unsure,
+                }
+                self._emit({key: held for key, held in result.items() if held is not None})
+
+    def _emit(self, result: dict[str, Any]) -> None:
+        """A log event under this span. Where logs go nowhere, the span itself keeps the result."""
+        from opentelemetry import trace
+
+        if logs := _logger_provider():
+            context = trace.set_span_in_context(self._span)
+            logs.get_logger("evalr").emit(event_name=_RESULT, attributes=result, context=context)
+        else:
+            self._span.add_event(_RESULT, result)
 
     def end(self, error: BaseException | None = None) -> None:
         """Close it. An error's message may quote the judged text, so only its type is kept."""
@@ -88,5 +110,13 @@ class Span:
         self._span.end()
 
 
-def _label(value: object) -> str:
-    return value if isinstance(value, str) else shown(value).lower() if isinstance(value, bool | None) else shown(value)
+def _scores(field: VerdictField, value: Any) -> list[tuple[str, float | None, str | None]]:
+    """A field's results, each a name, a score and a label. A label is one of few values, so a number has none."""
+    if field.scale is None:
+        return []
+    if field.kind == "options":
+        chosen = {option: option in (value or ()) for option in field.options}
+        return [(f"{field.name}.{option}", float(yes), str(yes).lower()) for option, yes in chosen.items()]
+    score = float(value) if isinstance(value, int | float) else None
+    label = value if isinstance(value, str) else str(value).lower()
+    return [(field.name, score, None if field.kind == "number" else label)]

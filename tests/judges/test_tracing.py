@@ -1,9 +1,11 @@
+from typing import Literal
+
 import pytest
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 from opentelemetry.trace import StatusCode
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from pydantic_ai import ModelHTTPError
 from pydantic_ai.models.test import TestModel
 from support.scripted import Scripted
@@ -60,6 +62,25 @@ def test_spans_nest_and_hold_the_result_but_not_the_text(spans):
     assert "private words" not in spans.text()
 
 
+def test_a_label_is_one_of_few_values(spans):
+    class Review(BaseModel):
+        tone: Literal["Warm", "curt"]
+        stars: int = Field(ge=1, le=3)
+        stays: float = Field(ge=0, le=1, description="Will the customer stay?")
+        topics: list[Literal["refund", "delivery"]]
+        reason: str = ""
+
+    DecisionEvaluator(Review, model=Scripted(), tracer_provider=spans.provider)("stays=0.37 topics.delivery=0.1")
+    keys = [f"gen_ai.evaluation.{key}" for key in ("name", "score.value", "score.label")]
+    assert [tuple(map(event.attributes.get, keys)) for event in spans.named("evalr.evaluate").events] == [
+        ("Review.tone", None, "Warm"),
+        ("Review.stars", 1.0, "1"),
+        ("Review.stays", 0.37, None),
+        ("Review.topics.refund", 1.0, "true"),
+        ("Review.topics.delivery", 0.0, "false"),
+    ]
+
+
 def test_text_is_captured_on_request_without_secrets(spans, monkeypatch):
     monkeypatch.setenv("OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT", "true")
     monkeypatch.setenv("SHOP_API_KEY", "the-shop-secret")
@@ -113,3 +134,37 @@ def test_under_pytest_a_span_names_the_test_and_the_replay(project):
     replayed.stdout.fnmatch_lines(
         ['*"test.case.name": "test_app.py::test_traced",', '*"evalr.replayed": true*'], consecutive=True
     )
+
+
+def test_results_are_log_events_under_their_span_when_logs_go_somewhere(project):
+    project.module("""
+        from opentelemetry import trace
+        from opentelemetry.sdk.trace import TracerProvider
+        from opentelemetry.sdk.trace.export import SimpleSpanProcessor
+        from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
+        try:
+            from opentelemetry import logs
+            from opentelemetry.sdk.logs import LoggerProvider, export
+        except ImportError:  # Before 1.46.
+            from opentelemetry import _logs as logs
+            from opentelemetry.sdk._logs import LoggerProvider, export
+
+        def test_logged(decision_judge):
+            events, provider = export.InMemoryLogRecordExporter(), LoggerProvider()
+            provider.add_log_record_processor(export.SimpleLogRecordProcessor(events))
+            logs.set_logger_provider(provider)
+            assert decision_judge(Quality)("Logs alone").trace_id is None
+            assert len(events.get_finished_logs()) == 2
+            events.clear()
+
+            spans, tracing = InMemorySpanExporter(), TracerProvider()
+            tracing.add_span_processor(SimpleSpanProcessor(spans))
+            trace.set_tracer_provider(tracing)
+            decision_judge(Quality)("polite=0.1")
+            span, event = spans.get_finished_spans()[-1], events.get_finished_logs()[0].log_record
+            assert (span.name, span.events) == ("evalr.evaluate quality-decision", ())
+            assert (event.event_name, event.span_id) == ("gen_ai.evaluation.result", span.context.span_id)
+            assert event.attributes["gen_ai.evaluation.name"] == "Quality.polite"
+            assert event.attributes["gen_ai.evaluation.score.label"] == "false"
+    """)
+    project.record(process=True).assert_outcomes(passed=1)
