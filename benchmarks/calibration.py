@@ -125,8 +125,8 @@ class Simulation:
             records.append(
                 {"kind": "judgement", "judge": "", "version": "", "key": text, "input": text, "answers": [answer]}
             )
-        ((_, queue),) = pick(records)
-        return judge.label(self.rng, np.array([outputs[output.cells["input"]] for output in queue[:300]]))
+        (queue,) = pick(records)
+        return judge.label(self.rng, np.array([outputs[output.cells["input"]] for output in queue.outputs[:300]]))
 
     def figures(self) -> None:
         """The agreement that is shown less the true one, in points, and how often its 95% interval holds the truth."""
