@@ -87,9 +87,11 @@ def model_identity(model: Any) -> str:
 def decision_identity(model: Any) -> str:
     """The same for a judge's model, whose wrappers may hide a class or settings."""
     held = getattr(model, "__dict__", {})
-    inner = [held["wrapped"]] if "wrapped" in held else held.get("models") if _is_fallback(model) else []
-    identity, hidden = model_identity(model), [decision_identity(each) for each in inner or ()]
-    if all(" (" not in each or each == identity for each in hidden):
+    if type(model).__module__.startswith(f"{__package__}.chat."):
+        return f"{model.method}:{decision_identity(model.language_model)}"
+    inner = [held["wrapped"]] if "wrapped" in held else held.get("models", []) if _is_fallback(model) else []
+    identity, hidden = model_identity(model), [decision_identity(each) for each in inner]
+    if hidden in ([identity], [model_name(each) for each in inner]):
         return identity
     return f"{identity} (around {digest(' '.join(hidden), 8)})"
 

@@ -21,7 +21,7 @@ from support.project import labelled_rows
 from pytest_evalr_decision import DecisionEvaluator
 from pytest_evalr_decision.judges.backends import pinned
 from pytest_evalr_decision.judges.chat.logprobs import LogprobsDecisionModel
-from pytest_evalr_decision.judges.chat.votes import read_vote
+from pytest_evalr_decision.judges.chat.votes import VotesDecisionModel, read_vote
 from pytest_evalr_decision.judges.live.models import build_model
 
 # The names are real ones, for their profiles and prices, and their providers will retire them.
@@ -104,6 +104,7 @@ def test_judged_text_cannot_open_a_turn_of_the_chat(llm):
     [
         ([{"<think>": 0.99, "Yes": 0.009, "No": 0.001}, {"Yes": 1}], "had 1.0% .* likeliest start was '<think>'"),
         ([{"Yes": 0.6}], r"too few alternatives \(1\)"),
+        ([{"Yes": 1, "No": 1}], "add up to more than 1"),
         (None, "sent no log-probabilities"),
     ],
 )
@@ -222,6 +223,12 @@ def test_ollama_is_looked_for_where_its_own_command_looks(monkeypatch, host, url
     monkeypatch.delenv("OLLAMA_BASE_URL", raising=False)
     monkeypatch.setenv("OLLAMA_HOST", host)
     assert build_model("ollama:m").base_url == url
+
+
+def test_an_instance_can_be_made_to_vote_and_its_recordings_are_the_names(llm):
+    judge = DecisionEvaluator(Polite, model=VotesDecisionModel(infer_model("openai:gpt-4.1")))
+    assert judge("Hello").confidence == {"polite": 0.9167}
+    assert judge.version == DecisionEvaluator(Polite, model="votes:openai:gpt-4.1").version
 
 
 def test_a_version_is_pinned_under_the_same_way_of_asking():

@@ -92,6 +92,8 @@ class LogprobsDecisionModel(ChatDecisionModel):
 
     def _with_unlisted(self, masses: list[float], listed: list[float]) -> list[float]:
         """An answer that is not listed is not impossible. It gets the most that it could have had."""
+        if sum(listed) > 1.05:
+            raise self._refusal("sent log-probabilities that add up to more than 1")
         missing = masses.count(0)
         bound = min(*listed, max(1 - sum(listed), 0) / missing) if missing else 0
         total = sum(masses) + bound * missing
@@ -121,11 +123,15 @@ def _positions(response: ModelResponse) -> list[_Position]:
     if isinstance(given, dict) and "content" not in given:  # Google's.
         tops = [top["candidates"] for top in given.get("top_candidates") or ()]
         chosen = given.get("chosen_candidates") or [top[0] for top in tops if top]
-        return [_position(token, top, "log_probability") for token, top in zip(chosen, tops, strict=False)]
+        # It leaves out a number that is 0.
+        return [_position(token, top, "log_probability", 0.0) for token, top in zip(chosen, tops, strict=False)]
     entries = given["content"] if isinstance(given, dict) else given
-    return [_position(entry, entry["top_logprobs"], "logprob") for entry in entries]
+    # JSON has no minus infinity, so a server writes it as null.
+    return [_position(entry, entry["top_logprobs"], "logprob", -math.inf) for entry in entries]
 
 
-def _position(chosen: dict[str, Any], top: list[dict[str, Any]] | None, key: str) -> _Position:
-    alternatives = [(each["token"] or "", math.exp(min(each[key] or 0, 0))) for each in top or ()]
+def _position(chosen: dict[str, Any], top: list[dict[str, Any]] | None, key: str, absent: float) -> _Position:
+    alternatives = [
+        (each["token"] or "", math.exp(absent if each[key] is None else min(each[key], 1))) for each in top or ()
+    ]
     return _Position(chosen["token"] or "", sorted(alternatives, key=lambda each: -each[1]))

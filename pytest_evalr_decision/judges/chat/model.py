@@ -94,7 +94,7 @@ class Chat:
         """The model's reply to a prompt that it has read whole."""
 
         async def count_tokens(other: str) -> int:
-            return (await self._send(other, settings | {"max_tokens": 16})).usage.input_tokens
+            return (await self._send(other, settings)).usage.input_tokens
 
         response = await self._send(text, settings)
         await self._truncation.check(text, response.usage.input_tokens, count_tokens)

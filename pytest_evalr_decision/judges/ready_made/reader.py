@@ -6,7 +6,7 @@ from dataclasses import replace
 from pydantic_ai.models.decision import DecisionRequest, DecisionResponse, NoulAnswer
 from pydantic_ai.usage import RequestUsage
 
-from ...common.errors import InvalidAnswer
+from ...common.errors import InvalidAnswer, InvalidUse
 from ...inputs.rendered import RenderedInput
 from ..local.entailment import Pair
 from ..local.model import LocalDecisionModel
@@ -27,6 +27,11 @@ class Reader:
     def __init__(
         self, rendered: RenderedInput, request: DecisionRequest, decide: Decide, entailment: LocalDecisionModel | None
     ) -> None:
+        if not rendered.sections:
+            raise InvalidUse(
+                "pytest_evalr_redact has changed text across two fields of the input, so they can no longer be told "
+                "apart. Make its patterns match within a field."
+            )
         self._sections, self._request, self._decide, self._entailment = rendered.sections, request, decide, entailment
         self.texts = {section.name: section.text for section in rendered.sections}
         self.entails = entailment is not None
