@@ -38,10 +38,8 @@ _NEXT = {
     ),
 }
 # How a claim starts that has a subject of its own: `the reply`, `Paris is` or `Ann gets`, but not `Offers`.
-_SENTENCE = (
-    r"(?i:the|an?|its?|this|that|there|they|no|nothing|all|every|each|any|both) "
-    r"|\S+ (?:is|are|was|were|has|have) |[A-Z]\S*(?<!s)(?<!ly)(?<!n't) "
-)
+_PLAIN_START = r"(?i:the|an?|its?|this|that|there|they|no|nothing|all|every|each|any|both) "
+_SENTENCE = _PLAIN_START + r"|\S+ (?:is|are|was|were|has|have) |[A-Z]\S*(?<!s)(?<!ly)(?<!n't) "
 
 
 class _Claims(NamedTuple):
@@ -156,6 +154,7 @@ def _field(claim: str) -> Any:
     statement += "" if statement.endswith((".", "!", "?")) else "."
     meanings = [{"const": True, "description": statement}, {"const": False, "description": "That is not so."}]
     criteria = WithJsonSchema({"type": "boolean", "anyOf": meanings})
-    return Annotated[
-        bool, criteria, Field(description=statement if claim.endswith("?") else f"Is this true? {statement}")
-    ]
+    # A name keeps its capital. A small model answered this form better than the statement after "Is this true?".
+    clause = claim if whole and not re.match(_PLAIN_START, claim) else f"{statement[0].lower()}{statement[1:]}"
+    question = statement if claim.endswith("?") else f"Is it true that {clause.rstrip('.!')}?"
+    return Annotated[bool, criteria, Field(description=question)]

@@ -105,7 +105,7 @@ def test_each_claim_is_put_as_a_statement(holds, claim, statement):
     check("Hello", claim)
     (question,) = model.requests[0]["questions"].values()
     assert question["criteria"]["true"] == statement
-    assert statement in question["instructions"]["question"]
+    assert statement[1:-1] + "?" in question["instructions"]["question"]
 
 
 def test_any_words_make_a_field_of_their_own(holds):

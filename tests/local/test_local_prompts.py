@@ -107,6 +107,12 @@ def test_yes_or_no_wording(instructions, asked):
     assert yes_or_no("M", NoulQuestion(instructions=instructions)).text == f"M\n\n{asked} Answer yes or no."
 
 
+def test_a_claim_is_not_said_twice():
+    criteria = NoulCriteria(true="The output apologises.", false="That is not so.")
+    question = NoulQuestion(instructions="Is it true that the output apologises?", criteria=criteria)
+    assert yes_or_no("M", question).text == "M\n\nIs it true that the output apologises? Answer yes or no."
+
+
 def test_options_are_lettered_in_order():
     options = [option_text("card_lost", None), option_text("other", "Anything else")]
     prompt = pick_one("M", {"field": "intent"}, options)

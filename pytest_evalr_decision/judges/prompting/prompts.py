@@ -33,7 +33,7 @@ def yes_or_no(material: str, question: NoulQuestion) -> Prompt:
     asked = parts.pop("question", None)
     field = parts.pop("field", None)
     lines = []
-    if question.criteria is not None:
+    if question.criteria is not None and not _repeats(asked, question.criteria.true):
         meanings = {"Yes": question.criteria.true, "No": question.criteria.false}
         lines = [f"{answer} means: {_sentence(describe(meaning))}" for answer, meaning in meanings.items() if meaning]
     if option is not None:
@@ -42,6 +42,11 @@ def yes_or_no(material: str, question: NoulQuestion) -> Prompt:
         asked = f'Does "{_name(field)}" apply?' if field else "Is that so?"
     lines.append(f"{_sentence(asked)} Answer yes or no.")
     return Prompt(_assemble(parts, material, lines), ("yes", "no"))
+
+
+def _repeats(asked: str | None, meaning: JsonValue) -> bool:
+    """Whether the question only asks if the meaning of yes is true. Said twice, it leads a small model to say yes."""
+    return (asked or "").casefold() == f"is it true that {describe(meaning).rstrip('.!').casefold()}?"
 
 
 def pick_one(material: str, instructions: JsonValue, options: Sequence[str]) -> Prompt:
