@@ -95,13 +95,13 @@ def test_replays_are_alike_and_more_samples_record_only_the_new(app, service, ca
             async with httpx2.AsyncClient(verify=False) as client:
                 return (await client.post(URL + "/page", content=body)).text
 
-        @pytest.mark.parametrize("bot", [post, async_post])
+        @pytest.mark.parametrize("bot", [async_post, post, async_post])
         def test_it(bot):
             found = sample(bot, dict.fromkeys("abcde", bot.__name__), samples=int(os.environ.get("SAMPLES", 4)))
             print("answers", [each[:4] for each in found.values()])
     """)
-    runs = [app.record("-s"), app.replays(2, "-s"), app.record("-s", env={"SAMPLES": "5"})]
-    assert [run.sent for run in runs] == [40, 0, 10]
+    runs = [app.record("-s"), app.replays(3, "-s"), app.record("-s", env={"SAMPLES": "5"})]
+    assert [run.sent for run in runs] == [60, 0, 15]
     assert "evalr: samples: 20 of 20" in capfd.readouterr().err
     answers = [[line.partition("answers")[2] for line in run.outlines if "answers" in line] for run in runs]
     assert answers[0] == answers[1] == answers[2] != []
