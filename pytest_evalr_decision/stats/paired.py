@@ -192,9 +192,9 @@ def _detectable_drop(pairs: Sequence[_Pair], shared: Sequence[tuple[Case, Case]]
     if not (count := len(pairs)):
         return 1.0
     noise = max(_squares([pair.moves[1] for pair in pairs]) / count, fmean(pair.variance for pair in pairs))
-    samples = [each for _, new in shared for each in worst(new.scores.values())]
-    passed, failed = ([credit(each) for each in samples if (each >= PASS_MARK) == side] for side in (True, False))
-    step = max(fmean(passed or [1]) - fmean(failed or [0]), _NEGLIGIBLE)
+    # What a broken sample loses: as much as the failed ones lack, weighted towards those that are surely wrong.
+    lacks = [1 - credit(each) for _, new in shared for each in worst(new.scores.values()) if each < PASS_MARK]
+    step = max(fmean(lacks, lacks), _NEGLIGIBLE) if lacks else 1.0
     errors = 6.2 if groups <= 2 else 7.2  # Squared. Other groups take some of the allowance of false alarms.
     root = math.sqrt((errors * step) ** 2 + 4 * (count + errors) * errors * noise)
     tested = (errors * step + root) / (2 * (count + errors) * step)
