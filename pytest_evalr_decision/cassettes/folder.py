@@ -62,6 +62,7 @@ class Folder:
         self._pending: defaultdict[str, list[Pending]] = defaultdict(list)
         self._open: dict[str, Cassette | BrokenFile] = {}
         self._names: list[str] | None = None
+        self._holders: defaultdict[str, set[str]] | None = None
         self.catch_up()
 
     def open(self, name: str) -> Cassette:
@@ -80,11 +81,28 @@ class Folder:
         """Every cassette of ours here that can be read."""
         if self._names is None:
             self._names = [path.name for path in self.path.glob(f"*{cassette.SUFFIX}") if cassette.is_ours(path)]
+        return self._readable({*self._names, *self._pending})
+
+    def holding(self, keys: Iterable[str]) -> list[Cassette]:
+        """The cassettes that have a recording under any of the keys."""
+        if self._holders is None:
+            self._holders = defaultdict(set)
+            for each in self.cassettes():
+                self._index(each.path.name, each.entries.values())
+        return self._readable({name for key in keys for name in self._holders.get(key, ())})
+
+    def _readable(self, names: Iterable[str]) -> list[Cassette]:
         readable = []
-        for name in sorted({*self._names, *self._pending}):
+        for name in sorted(names):
             with suppress(BrokenFile):
                 readable.append(self.open(name))
         return readable
+
+    def _index(self, name: str, lines: Iterable[str]) -> None:
+        if self._holders is not None:
+            for line in lines:
+                for key in cassette.keys_of(line):
+                    self._holders[key].add(name)
 
     def catch_up(self) -> None:
         """Take in what other processes have recorded. A replay does not: it sees what would be committed."""
@@ -93,6 +111,7 @@ class Folder:
             for name, opened in list(self._open.items()):
                 if isinstance(opened, Cassette) and opened.stamp != _stamp(opened.path):
                     del self._open[name]
+                    self._holders = None
 
     def check_writable(self) -> None:
         """Raise `BrokenFile` if no cassette could be written here."""
@@ -147,6 +166,7 @@ class Folder:
     def _take(self, journal: Iterable[Pending]) -> None:
         for pending in journal:
             self._pending[pending.cassette].append(pending)
+            self._index(pending.cassette, [pending.line])
             if pending.run == self._run:
                 self.fresh.add((pending.cassette, cassette.id_of(pending.line)))
             if isinstance(opened := self._open.get(pending.cassette), Cassette):

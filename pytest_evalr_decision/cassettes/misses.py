@@ -3,6 +3,7 @@
 import difflib
 import json
 import re
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from contextlib import suppress
@@ -22,7 +23,9 @@ COMMAND = "Run `pytest --evalr-record`"
 
 _DIFF_LINES = 24
 _LINE_WIDTH = 240
-_MOST_POSTINGS = 300
+_MOST_VOTES = 300
+_ENDS = 2000
+"""A long text is known by this many characters at each end."""
 
 
 class Nearest:
@@ -37,17 +40,22 @@ class Nearest:
 
     def to(self, text: str) -> str | None:
         words = _words(text)
-        votes: Counter[int] = Counter()
-        for word in sorted(words & self._holders.keys(), key=lambda word: (len(self._holders[word]), word))[:40]:
-            holders = self._holders[word]
-            votes.update(dict.fromkeys(holders[:_MOST_POSTINGS], 1))
+        # The rarest words vote, as many as fit the budget.
+        voters: list[int] = []
+        for holders in sorted(map(self._holders.__getitem__, sorted(words & self._holders.keys())), key=len):
+            if voters and len(voters) + len(holders) > _MOST_VOTES:
+                break
+            voters += holders[:_MOST_VOTES]
+        votes = Counter(sorted(voters)).most_common(8)
+        leaders = [self._texts[index] for index, count in votes if 2 * count > votes[0][1]]
 
         def overlap(other: str) -> float:
             theirs = _words(other)
             return len(words & theirs) / len(words | theirs)
 
-        best = max((self._texts[index] for index, _ in votes.most_common(8)), key=overlap, default=None)
-        return best if best is not None or len(self._texts) != 1 else self._texts[0]
+        if len(leaders) > 1:
+            return max(leaders, key=overlap)
+        return leaders[0] if leaders else self._texts[0] if len(self._texts) == 1 else None
 
 
 class _Recorded:
@@ -171,9 +179,9 @@ def diff(recorded: str, now: str) -> list[str]:
 
 
 def _shared_start(first: Any, second: Any) -> int:
-    return next(
-        (i for i, (a, b) in enumerate(zip(first, second, strict=False)) if a != b), min(len(first), len(second))
-    )
+    """How many items two texts or lists have in common at their start."""
+    lengths = range(1, min(len(first), len(second)) + 1)
+    return bisect_left(lengths, True, key=lambda length: first[:length] != second[:length])
 
 
 def _window(line: str, skip: int) -> str:
@@ -183,4 +191,5 @@ def _window(line: str, skip: int) -> str:
 
 
 def _words(text: str) -> set[str]:
-    return set(re.findall(r"\w+", text[:20_000].lower()))
+    ends = text if len(text) <= 2 * _ENDS else f"{text[:_ENDS]} {text[-_ENDS:]}"
+    return set(re.findall(r"\w+", ends.lower()))

@@ -35,6 +35,7 @@ class Recorder:
         self._misses = Misses(store)
         self._settings = (concurrency, timeout, shared_folder, progress)
         self._asking: Asking | None = None
+        self._screened: set[object] = set()
         self._lock = threading.Lock()
 
     async def respond(self, batch: Batch, path: CassettePath, redaction: Redaction) -> list[Response]:
@@ -51,8 +52,10 @@ class Recorder:
                 if response is None and (older := screening.older_keys(given)):
                     response = lookup.replay(keys + older, request.rendered)
                 if response is None:
-                    if not unrecorded:
+                    # A replay sends and stores nothing, so once is enough there.
+                    if not unrecorded and (self._store.mode != "replay" or questionnaire not in self._screened):
                         screening.check_questions()
+                        self._screened.add(questionnaire)
                     unrecorded[index] = (request, keys)
                 responses.append(response or Response(request.rendered, keys[0], "missing"))
             except NotJudged as error:

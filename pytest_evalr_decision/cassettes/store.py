@@ -77,7 +77,7 @@ class Store:
     def search(self, place: CassettePath, keys: Sequence[str], wanted: Callable[[Found], bool]) -> Found | None:
         """The first wanted recording under any of the keys, in the place's own cassette or one near it."""
         with self._lock:
-            for near in self.cassettes(place):
+            for near in self.cassettes(place, keys):
                 for key in keys:
                     for entry_id in near.ids_for(key):
                         entry = near.entries[entry_id]
@@ -93,12 +93,13 @@ class Store:
         fault = f"has different answers under one id, {cassette.id_of(found.line)[:8]}, as a merge leaves them"
         raise cassette.broken(found.cassette.path, fault, "Run `pytest --evalr-record` to ask again.")
 
-    def cassettes(self, place: CassettePath) -> Iterator[Cassette]:
-        """The place's own cassette, then the others in reach."""
+    def cassettes(self, place: CassettePath, keys: Sequence[str] | None = None) -> Iterator[Cassette]:
+        """The place's own cassette, then the others in reach: all, or those that hold one of the keys."""
         own = self.folder(place.folder).open(place.name)
         yield own
         for path in dict.fromkeys([place.folder, *place.elsewhere]):
-            yield from (near for near in self.folder(path).cassettes() if near is not own)
+            others = self.folder(path).cassettes() if keys is None else self.folder(path).holding(keys)
+            yield from (near for near in others if near is not own)
 
     def lines(self, place: CassettePath) -> list[str]:
         """Every recording in reach."""

@@ -1,6 +1,7 @@
 """How our errors appear in a test's report."""
 
 import os
+from itertools import count
 from pathlib import Path
 from types import CodeType
 
@@ -10,6 +11,7 @@ from ..common.errors import EvalrError
 from ..common.text import printable
 
 _PACKAGE = f"{Path(__file__).parent.parent}{os.sep}"
+_RUNNER = ("_pytest", "pluggy")
 
 
 def hide_our_frames(excinfo: pytest.ExceptionInfo[BaseException]) -> None:
@@ -23,7 +25,9 @@ def hide_our_frames(excinfo: pytest.ExceptionInfo[BaseException]) -> None:
     called = [i for i, code in enumerate(codes) if code.co_filename.startswith(_PACKAGE) and not _wraps_tests(code)]
     if called and called[0] > 0 and called[-1] == len(codes) - 1:
         links[called[0] - 1].tb_next = None
-        excinfo.traceback = excinfo.traceback[: called[0]]
+        # pytest drops its own frames too, but slowly enough to matter when thousands of tests miss.
+        runner = [i for i in range(called[0] - 1) if links[i].tb_frame.f_globals.get("__package__") in _RUNNER]
+        excinfo.traceback = excinfo.traceback[next(i for i in count() if i not in runner) : called[0]]
 
 
 def _wraps_tests(code: CodeType) -> bool:
