@@ -7,7 +7,8 @@ validation:
   anchors: warn
   unrecognized_links: warn
 nav:
-  - Getting started: index.md
+  - Tutorial: index.md
+  - Terms: terms.md
   - Ready-made judges: ready-made.md
   - Writing good questions: questions.md
   - Recording: recording.md

@@ -13,10 +13,11 @@ import pytest_evalr_decision
 from pytest_evalr_decision.plugin import options
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# The tutorial, index.md, has a test of its own.
+PAGES = [ROOT / "README.md", *sorted(page for page in (ROOT / "docs").glob("*.md") if page.name != "index.md")]
 PRELUDE = """
 def bot(request):
-    return "Sorry about that. I have put it right. blames_the_customer=0.05"  # For the stand-in.
+    return "Sorry about that. blames_the_customer=0.05 is_rude=0.05"  # For the stand-in.
 
 @pytest.fixture(scope="session")
 def judge(decision_judge):
