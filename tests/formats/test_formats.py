@@ -38,3 +38,16 @@ def test_a_baseline_of_format_2_opens_whole(project):
     result.stdout.fnmatch_lines(["*baseline: no change in 3 shared cases*"])
     assert project.run("--snapshot-update").ret == 0
     assert project.files() == before
+
+
+def test_recordings_with_owners_and_conditions_open_whole(project):
+    """The report is of a run under `GREETING`, compared with one without."""
+    shutil.copytree(Path(__file__).parent / "2/recordings", project.path, dirs_exist_ok=True)
+    (project.path / "suite.py").rename(project.path / "test_suite.py")
+    before = project.files()
+    result = project.run("--evalr-prune", "--evalr-compare=report.json")
+    result.assert_outcomes(passed=5)
+    result.stdout.fnmatch_lines(["*Kept 1 recording that a run with another GREETING*"])
+    result.stdout.fnmatch_lines(["*Of 1 case in both runs, 0 broke*Of 1 assertion in both runs, 0 broke*"])
+    project.run(env={"GREETING": "Good day."}).assert_outcomes(passed=5)
+    assert project.files() == before
