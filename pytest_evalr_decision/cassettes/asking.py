@@ -15,8 +15,8 @@ from ..inputs.secrets import map_text
 from ..judges.judgement import Batch, Request, Response
 from ..judges.live.asking import Asker
 from ..judges.live.background import map_in_background
-from ..judges.live.service_errors import counts_towards_giving_up, ends_the_asking, explain_service_error
 from ..judges.questionnaire import Questionnaire, Reply
+from ..judges.service.errors import counts_towards_giving_up, ends_the_asking, explain_service_error
 from .interactions import line_of
 from .lookup import Lookup
 from .progress import Progress

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from pytest_evalr_decision.judges.live import retries
+from pytest_evalr_decision.judges.service import retries
 
 SUITE = """
 @pytest.mark.parametrize("n", range(3))

@@ -12,11 +12,11 @@ from pydantic_ai.models.decision import DecisionModelSettings, DecisionRequest, 
 from pydantic_ai.models.wrapper import WrapperModel
 from pydantic_ai.usage import RequestUsage
 
-from ..live.retries import transport_settings, with_retries
 from ..prompting.answers import answer
 from ..prompting.model import PromptedDecisionModel
 from ..prompting.prompts import SYSTEM_PROMPT, Prompt
 from ..prompting.prose import describe_state
+from ..service.retries import transport_settings, with_retries
 from .truncation import TruncationCheck
 
 

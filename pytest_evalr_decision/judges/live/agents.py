@@ -18,10 +18,10 @@ from ...inputs.secrets import redacted
 from ..backends import provider_of
 from ..judgement import Request
 from ..questionnaire import Questionnaire, Reply
+from ..service.retries import transport_settings, with_retries
 from ..tracing import Span, captures_text
 from .background import until_exit
 from .models import build_model, models_in
-from .retries import transport_settings, with_retries
 
 _captured: ContextVar[list[Any]] = ContextVar("captured")
 

@@ -29,9 +29,9 @@ from ..prompting.model import PromptedDecisionModel
 from ..questionnaire import Questionnaire, Reply
 from ..ready_made.methods import METHODS
 from ..ready_made.reader import Reader
+from ..service.retries import transport_settings, with_retries
 from .agents import AgentAsker, subclass
 from .models import as_decision_model, build_model
-from .retries import transport_settings, with_retries
 
 
 @dataclass

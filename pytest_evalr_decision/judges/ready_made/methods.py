@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from pydantic_ai.exceptions import ModelAPIError
 
-from ..live.service_errors import is_too_long
+from ..service.errors import is_too_long
 from .passages import Source
 from .reader import Reader
 from .sentences import sentences, words
