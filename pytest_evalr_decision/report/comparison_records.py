@@ -74,6 +74,8 @@ class GateComparison(TypedDict):
     removed: list[str]
     lost_fields: list[str]
     changed_outputs: int
+    redefined: list[str]
+    """Cases whose new output passes where another answer is now expected, or only under a lower threshold."""
     moved: int
     moves: list[MovedCase]
     """Those of the `moved` cases that moved most."""
@@ -84,6 +86,8 @@ class RunComparison(TypedDict):
     """The other run's report."""
     change: Change | None
     """`None` when only gates on sealed rows are shared."""
+    joint_loss: float | None
+    """The p-value, when the pass rates are worse together and no gate is alone."""
     unmade: int
     """How many judgements the other run could not make."""
     gates: list[GateComparison]

@@ -15,7 +15,7 @@ from pytest_evalr_decision.report.summing_up import run_result
 from pytest_evalr_decision.report.terminal import summary_lines
 
 
-def pass_rate(cases, test="test_a.py::test_gate", field="polite", tag="all", judge="quality", **changes):
+def pass_rate(cases, test="test_a.py::test_gate", field="polite", tag="all", judge="quality", ask="Ask {}", **changes):
     """The records of a gate, from each case's samples: a reply and its probability, or `None` for an empty output."""
     records, listed = [], []
     for name, samples in cases.items():
@@ -26,7 +26,9 @@ def pass_rate(cases, test="test_a.py::test_gate", field="polite", tag="all", jud
             results.append({"key": key, "passed": passed, "scores": {field: yes}, "probabilities": chances})
             if reply:
                 own = {"judge": judge, "field": field, "test": test}
-                records.append(judgement(key, yes=yes, **own, **with_fields(request=f"Ask {name}", reply=reply)))
+                records.append(
+                    judgement(key, yes=yes, **own, **with_fields(request=ask.format(name.lower()), reply=reply))
+                )
                 records.append(check(key, "passed" if passed else "wrong", yes, by="case", case=name, **own))
         listed.append({"case": name, "tags": [tag], "outputs": None, "samples": results})
     return [*records, gate(gate="pass rate", judge=judge, test=test, rows=len(cases), cases=listed, **changes)]
@@ -65,6 +67,44 @@ def test_two_gates_of_one_test_keep_their_order():
         return [r for n, count in enumerate(broken) for r in pass_rate(cases(10, count), number=n, message=str(count))]
 
     assert [each["change"] for each in gates(run(0, 9), run(9, 0))] == ["worse", "better"]
+
+
+def test_a_gate_put_before_another_with_the_same_ids_does_not_take_its_place():
+    after = pass_rate({f"c{n}": [("Hi.", 0.9)] for n in range(10)}, ask="Other {}", number=1)
+    after += pass_rate(cases(10, 9), number=2)
+    assert [each["change"] for each in gates(pass_rate(cases(10), number=1), after)] == ["worse", None]
+
+
+@pytest.mark.parametrize("test", ["test_a.py::test_gate", "test_a.py::test_renamed"])
+def test_a_renamed_case_is_found_by_its_request(test):
+    (found,) = gates(pass_rate(cases(10)), pass_rate({k.upper(): v for k, v in cases(10, 9).items()}, test))
+    assert (found["change"], found["broken"], found["removed"]) == ("worse", 9, [])
+
+
+def test_a_request_that_several_cases_have_does_not_pair_them():
+    after = {name.replace("c0", "new"): samples for name, samples in cases(10, 1).items()}
+    (found,) = gates(pass_rate(cases(10), ask="Be kind."), pass_rate(after, ask="Be kind."))
+    assert (found["removed"], found["added"]) == (["c0"], ["new"])
+
+
+@pytest.mark.parametrize(("ids", "said"), [("{topic}{name}", "worse than before"), ("{name}", "no change")])
+def test_small_losses_in_several_gates_add_up_unless_they_are_the_same_cases(ids, said):
+    def run(broken):
+        topics = {t: {ids.format(topic=t, name=k): v for k, v in cases(20, broken).items()} for t in "abc"}
+        return [record for topic, each in topics.items() for record in pass_rate(each, f"test_{topic}")]
+
+    text = markdown_report.render(compared(run(0), run(4)))
+    assert text.startswith(f"## evalr: {said},")
+    assert ("worse together" in text) == (said != "no change")
+
+
+@pytest.mark.parametrize("eased", [{"expected": "False"}, {"probability": 0.55, "bar": 0.5}])
+@pytest.mark.parametrize(("reply", "said"), [("Go away.", " in what could be compared"), ("Welcome.", "")])
+def test_a_new_output_that_passes_a_changed_test_is_not_called_unchanged(eased, reply, said):
+    after = pass_rate({"a": [(reply, 0.9)]})
+    next(record for record in after if record["kind"] == "check")["fields"][0] |= eased
+    after[-1]["cases"][0]["samples"][0]["probabilities"]["polite"] = eased.get("probability", 0.9)
+    assert headline(compared(pass_rate({"a": [("Welcome.", 0.9)]}), after)) == f"No change{said}, and passed"
 
 
 def test_assertions_with_no_order_and_no_fields_are_paired_by_how_their_text_starts():

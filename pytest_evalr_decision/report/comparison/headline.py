@@ -50,11 +50,12 @@ def headline(result: RunResult) -> str:
 
 
 def _has_gaps(result: RunResult) -> bool:
-    """Whether a loss could hide in what was not judged, or is no longer checked."""
+    """Whether a loss could hide in what was not judged, or is no longer checked as it was."""
     if result.causes or result.partial or any(each["removed"] for each in baselines(result)):
         return True
     found = result.comparison
     return found is not None and (
         found["unmade"] > 0
-        or any(g["removed"] or g["lost_fields"] or (g["before"] and not g["change"]) for g in found["gates"])
+        or any(g["removed"] or g["lost_fields"] or g["redefined"] for g in found["gates"])
+        or any(g["before"] and not g["change"] for g in found["gates"])
     )

@@ -19,6 +19,7 @@ def matches(before: RunCases, after: RunCases) -> Iterator[Match]:
     """Every gate, and each judge's assertions."""
     gates = Pairing(list(before.gates()), list(after.gates()))
     gates.by(
+        lambda gate: (gate.kind, gate.side["test"], gate.side["judge"], _shape(gate), frozenset(_requests(gate))),
         lambda gate: (gate.kind, gate.side["test"], gate.side["judge"], _shape(gate)),
         lambda gate: (gate.kind, gate.side["test"], _shape(gate)),
         lambda gate: (gate.kind, gate.side["test"], gate.side["judge"], _fields(gate.cases)),
@@ -26,7 +27,7 @@ def matches(before: RunCases, after: RunCases) -> Iterator[Match]:
         lambda gate: (gate.kind, _without_folder(gate.side["test"] or "")),
     ).by_overlap(_marks)
     for old, new in gates.pairs:
-        yield Match(_same_rows(old, new) if new.kind == "agreement" else old, new)
+        yield Match(_same_rows(old, new) if new.kind == "agreement" else _same_cases(old, new), new)
     yield from (Match(None, gate) for gate in gates.added)
     yield from (Match(gate, None) for gate in gates.removed)
     yield from _assertions(before.assertions(), after.assertions())
@@ -44,15 +45,33 @@ def _marks(gate: JudgedGate) -> set[Hashable]:
     """Case ids alone are no sign of the same gate: many count from 0."""
     if gate.kind == "agreement":
         return {mark for row in gate.cases for mark in (row.text, row.values) if mark}
-    return {
+    named = {
         (c.name, field, mark) for c in gate.cases for field in c.case.scores for mark in (c.text, c.request) if mark
     }
+    return named | {(field, request) for request, c in _requests(gate).items() for field in c.case.scores}
+
+
+def _requests(gate: JudgedGate) -> dict[str, JudgedCase]:
+    """The requests that only one case has. One that several have, such as a system prompt, tells none apart."""
+    asked = [(each.request, each) for each in gate.cases]
+    counts = Counter(request for request, _ in asked)
+    return {request: each for request, each in asked if request and counts[request] == 1}
 
 
 def _without_folder(test: str) -> str:
     """A test's id starts at pytest's root, which depends on how it was run."""
     file, _, name = test.partition("::")
     return f"{file.rpartition('/')[2]}::{name}"
+
+
+def _same_cases(old: JudgedGate, new: JudgedGate) -> JudgedGate:
+    """The earlier gate, with each case that has gone under the name of a new one that has its request."""
+    was, now = ({each.name for each in gate.cases} for gate in (old, new))
+    if was <= now or now <= was:
+        return old
+    added = {request: each.name for request, each in _requests(new).items() if each.name not in was}
+    names = {c.name: added[request] for request, c in _requests(old).items() if c.name not in now and request in added}
+    return old._replace(cases=[each._replace(name=names.get(each.name, each.name)) for each in old.cases])
 
 
 def _same_rows(old: JudgedGate, new: JudgedGate) -> JudgedGate:

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import Literal, NamedTuple
 
+from ...common.findings import needed
+from ...common.records import FieldCheck
 from ...stats.paired import Comparison
 from ...stats.scores import worst
 from ..comparison_records import CaseSide, MovedCase, TextPart
@@ -68,6 +70,18 @@ def outputs_differ(old: JudgedCase, new: JudgedCase) -> bool:
     return {output.text for output in was} != {output.text for output in now}
 
 
+def is_redefined(old: JudgedCase, new: JudgedCase) -> bool:
+    """Whether a new output passes where its test now expects another answer, or has lowered a threshold to below it."""
+    was = {field["name"]: field for output in old.outputs for field in output.fields}
+    fields = (field for output in new.outputs for field in output.fields if field["name"] in was)
+    return any(_passes_anew(was[now["name"]], now) for now in fields) and outputs_differ(old, new)
+
+
+def _passes_anew(was: FieldCheck, now: FieldCheck) -> bool:
+    below = now["probability"] is not None and now["probability"] < (needed(was) or 0)
+    return now["outcome"] == "passed" and (below or was["expected"] != now["expected"])
+
+
 def _probabilities(case: JudgedCase) -> dict[str, float]:
     found: dict[str, list[float]] = {}
     for field in (field for output in case.outputs for field in output.fields):
@@ -84,8 +98,6 @@ def _shift(old: JudgedCase, new: JudgedCase) -> float:
 
 def _expects_another_answer(old: JudgedCase, new: JudgedCase) -> bool:
     """A test that now expects another answer, as an updated snapshot does, passes in both runs."""
-    if len(old.outputs) > 1 or len(new.outputs) > 1:
-        return False
     was = {field["name"]: field["expected"] for field in old.outputs[0].fields}
     return any(was.get(field["name"], field["expected"]) != field["expected"] for field in new.outputs[0].fields)
 

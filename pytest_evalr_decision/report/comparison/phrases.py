@@ -32,6 +32,12 @@ def overview(result: RunResult) -> str:
                 sentences.append(f"Of {counted(shared, noun)} in both runs, {broken:,} broke and {fixed:,} got better.")
             if gone := sum(len(gate["removed"]) for gate in gates):
                 sentences.append(f"This run lacks {counted(gone, noun)}.")
+            if redefined := sum(len(gate["redefined"]) for gate in gates):
+                sentences.append(f"For {counted(redefined, noun)} with new outputs, what counts as a pass has changed.")
+        if found["joint_loss"]:
+            sentences.append(
+                f"The pass rates are worse together, though none is alone (p = {found['joint_loss']:.2g})."
+            )
         if found["unmade"]:
             sentences.append(f"The other run could not make {counted(found['unmade'], 'judgement')}.")
     if worse := sum(each["regressed"] for each in baselines(result)):
@@ -85,7 +91,12 @@ def facts(gate: GateComparison, most: int) -> Iterator[tuple[str, str]]:
         yield "judge", f"{_judge(before, after)} -> {_judge(after, before)}"
     if (judge_changed or gate["kind"] == "agreement") and (before["cost"], after["cost"]) != (None, None):
         yield "cost as recorded", f"{_cost(before)} -> {_cost(after)}"
-    for name, each in (("gone", gate["removed"]), ("fields gone", gate["lost_fields"]), ("new", gate["added"])):
+    for name, each in (
+        ("gone", gate["removed"]),
+        ("fields gone", gate["lost_fields"]),
+        ("new", gate["added"]),
+        ("another answer expected, or a lower threshold", gate["redefined"]),
+    ):
         if each:
             yield f"{name} ({len(each):,})", listed([excerpt(one, 100) for one in each], most)
 

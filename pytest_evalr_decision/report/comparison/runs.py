@@ -1,20 +1,24 @@
 """Comparing two runs: every gate, and each judge's assertions."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from typing import cast
 
 from ...common.errors import InvalidUse
 from ...common.rate_records import Change, GroupChange
 from ...common.text import counted, listed, printable
 from ...stats.paired import Comparison, compare
+from ...stats.sign_flip import Family, p_values
 from ..comparison_records import Figure, GateComparison, RunComparison
 from ..result import RunResult
 from .cases import JudgedGate, RunCases
 from .headline import overall_change
 from .matching import Match, matches
-from .moves import largest, moved_case, moves_of, outputs_differ
+from .moves import is_redefined, largest, moved_case, moves_of, outputs_differ
 
 _WORST_FIRST = ("worse", "better", None, "no change")
+_JOINT_FALSE_ALARM_RATE = 0.01
+"""Of the test of all the pass rates together, which comes on top of each gate's own."""
 
 
 def compare_runs(base: RunResult, run: RunResult, name: str) -> RunComparison:
@@ -23,16 +27,30 @@ def compare_runs(base: RunResult, run: RunResult, name: str) -> RunComparison:
     Raises:
         InvalidUse: They share nothing.
     """
-    gates = [_compared(match) for match in matches(RunCases(base), RunCases(run))]
+    compared = [_compared(match) for match in matches(RunCases(base), RunCases(run))]
+    gates = [gate for gate, _ in compared]
     if not any(gate["change"] or gate["figures"] for gate in gates):
         raise InvalidUse(printable(f"--evalr-compare: {name} shares nothing with this run. {_why_not(base, run)}"))
     gates.sort(key=lambda gate: _WORST_FIRST.index(gate["change"]))
+    change = overall_change([gate["change"] for gate in gates])
+    rates = [moves for gate, moves in compared if gate["kind"] == "pass rate" and moves]
+    joint_loss = _joint_loss(rates) if change != "worse" and len(rates) > 1 else None
     return {
         "base": name,
-        "change": overall_change([g["change"] for g in gates]),
+        "change": "worse" if joint_loss else change,
+        "joint_loss": joint_loss,
         "unmade": _unmade(base),
         "gates": gates,
     }
+
+
+def _joint_loss(gates: Sequence[Mapping[str, float]]) -> float | None:
+    """The p-value of a real loss in the gates together. Cases of one name may be one case, so they count as one."""
+    moves: Counter[str] = Counter()
+    for gate in gates:
+        moves.update({name: round(1000 * move) for name, move in gate.items()})
+    p_value = p_values([{"all": moves[name]} for name in sorted(moves)], [Family(["all"])]).get("all", 1.0)
+    return p_value if p_value <= _JOINT_FALSE_ALARM_RATE else None
 
 
 def _unmade(result: RunResult) -> int:
@@ -54,7 +72,8 @@ def _why_not(base: RunResult, run: RunResult) -> str:
     )
 
 
-def _compared(match: Match) -> GateComparison:
+def _compared(match: Match) -> tuple[GateComparison, Mapping[str, float]]:
+    """With how far each shared case moved."""
     latest = match.after or match.before
     assert latest is not None
     old, new = ({each.name: each for each in gate.cases} if gate else {} for gate in match)
@@ -86,9 +105,10 @@ def _compared(match: Match) -> GateComparison:
         "removed": found.removed,
         "lost_fields": sorted({field for was, now in pairs for field in was.case.scores.keys() - now.case.scores}),
         "changed_outputs": sum(outputs_differ(was, now) for was, now in pairs),
+        "redefined": sorted(now.name for was, now in pairs if is_redefined(was, now)),
         "moved": len(moves),
         "moves": [moved_case(move, old[move.name], new[move.name]) for move in shown],
-    }
+    }, found.moves
 
 
 def _strictly(found: Comparison, groups: Sequence[GroupChange]) -> tuple[Change, list[GroupChange]]:
