@@ -145,8 +145,9 @@ def masked_values(text: str, masked: str) -> list[str]:
 
 def without_known(data: Any) -> Any:
     """JSON data without this machine's secrets. It is the very same object if it holds none."""
-    written = json.dumps(data)
-    present = [spelt for _, spelt, dummy in secret_variables() if not dummy and json.dumps(spelt)[1:-1] in written]
+    known = [spelt for _, spelt, dummy in secret_variables() if not dummy]
+    written = json.dumps(data, check_circular=False) if known else ""
+    present = [spelt for spelt in known if json.dumps(spelt)[1:-1] in written]
     return map_text(data, hiding(present)) if present else data
 
 

@@ -18,7 +18,7 @@ VERY_SURE = 0.95
 
 _Reason = tuple[str, str]
 
-_MISSING = ("recording", "What the test needs is not recorded. Run `pytest --evalr-record` and commit the cassettes.")
+_MISSING = ("recording", "Run `pytest --evalr-record` and commit the cassettes.")
 _NOT_JUDGED = ("not judged", "A judgement could not be made. The test's message says why, and what to do.")
 _UNREADABLE = ("label", "The labels cannot be read. The test's message names the line.")
 _TOO_FEW = ("label", "There are too few labels to tell whether the judge is good. Label more outputs.")
@@ -37,6 +37,7 @@ _UNCHECKED = (
     "wrong, fix the application.",
 )
 _TRUSTED = ("application", "The judge is sure, and it passed its gate against the labels.")
+_PARTLY = ("application", "The judge is sure in a field where it meets its gate, though it fails the gate in another.")
 _CALIBRATED = ("application", "The judge is sure, and it is calibrated on labels.")
 _WORSE = (
     "application",
@@ -122,7 +123,7 @@ class _Evidence:
 
     def _of_checks(self, failing: Iterable[CheckRecord], versions: Mapping[tuple[str, str], Any]) -> _Reason | None:
         """The commonest reason. An output that is wrong in one field is wrong, however unsure the others are."""
-        ranks = [_PLAINLY, _TRUSTED, _CALIBRATED, _AGAINST_LABEL, _FAILED_GATE, _UNCHECKED, _UNSURE]
+        ranks = [_PLAINLY, _TRUSTED, _PARTLY, _CALIBRATED, _AGAINST_LABEL, _FAILED_GATE, _UNCHECKED, _UNSURE]
         reasons = [
             min(
                 (
@@ -145,15 +146,9 @@ class _Evidence:
         labels = (each for row in self._labels.get((check["judge"], check["key"]), ()) for each in row["fields"])
         if any(label["name"] == name and label["expected"] == field["expected"] != field["actual"] for label in labels):
             return _AGAINST_LABEL
-        met = [
-            condition["passed"]
-            for gate in kinds["gate"]
-            if gate["gate"] != "pass rate" and gate.get("version", version) == version
-            for condition in gate["conditions"]
-            if condition["field"] == name
-        ]
-        if met:
-            return _TRUSTED if all(met) else _FAILED_GATE
+        gates = [g for g in kinds["gate"] if g["gate"] != "pass rate" and g.get("version", version) == version]
+        if met := [each["passed"] for gate in gates for each in gate["conditions"] if each["field"] == name]:
+            return _FAILED_GATE if not all(met) else _PARTLY if any(map(_unmet, gates)) else _TRUSTED
         fitted = any(setup["version"] == version and name in setup.get("fitted", ()) for setup in kinds["judge"])
         return _CALIBRATED if fitted else _UNCHECKED
 

@@ -6,6 +6,7 @@ Each format's module is imported when it is needed, so that a run with no report
 from importlib import import_module
 from pathlib import Path
 
+from ..common.collector import collector_paused
 from ..common.errors import BrokenFile
 from ..common.files import replace_file, shown_path
 from ..common.text import printable
@@ -16,6 +17,7 @@ _MODULES = {".html": ".html_report", ".md": ".markdown_report", ".json": ".json_
 REPORT_SUFFIXES = tuple(_MODULES)
 
 
+@collector_paused()
 def write_report(path: Path, result: RunResult) -> list[Path]:
     """Write the report that the path's extension names, making its folder if need be. Returns the files written."""
     if path.suffix.lower() not in _MODULES:

@@ -12,7 +12,7 @@ from .result import Call, Cause, FailedTest, Judgement, JudgeResult, Note, Pytes
 
 FORMAT = 1
 
-_encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
+_encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False).encode
 
 
 def render(result: RunResult) -> str:

@@ -8,7 +8,7 @@ from ..common.findings import finding
 from ..common.records import CheckRecord
 from .json_report import strict_json
 from .judgements import AGAINST_LABEL
-from .result import STATUSES, Judgement, RunResult
+from .result import STATUSES, Call, Judgement, RunResult
 
 STATUS_NAMES = {status: status for status in STATUSES} | {
     "abstains": "unsure of a labelled row",
@@ -24,11 +24,15 @@ def rows_json(result: RunResult, judgements: Sequence[Judgement], statuses: Sequ
     numbers: dict[Hashable, int] = {}
     shared: list[Any] = []
 
-    def number(value: Hashable) -> int:
-        if (found := numbers.get(value)) is None:
-            found = numbers[value] = len(shared)
+    def number(value: Any, key: Hashable = None) -> int:
+        if (found := numbers.get(key or value)) is None:
+            found = numbers[key or value] = len(shared)
             shared.append(value)
         return found
+
+    def answers(call: Call) -> list[Any]:
+        """The other probability of a yes or no follows from its confidence, so few of those differ."""
+        return [number(a, a[:4]) if type(a[1]) is bool and len(a[4]) == 2 else a for a in map(_ANSWER, call.answers)]
 
     def lines(check: CheckRecord) -> list[int]:
         by_label, found = check["by"] == "label", []
@@ -46,7 +50,7 @@ def rows_json(result: RunResult, judgements: Sequence[Judgement], statuses: Sequ
             number(tuple(j.tests)),
             j.rows,
             bool(j.turns),
-            [(number((c.source, c.model, c.fallback, c.cause)), list(map(_ANSWER, c.answers))) for c in j.calls],
+            [(number((c.source, c.model, c.fallback, c.cause)), answers(c)) for c in j.calls],
             [(check["by"], check.get("case"), lines(check)) for check in j.checks],
         )
         for j, found in zip(judgements, statuses, strict=True)

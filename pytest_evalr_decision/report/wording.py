@@ -210,6 +210,16 @@ def condition_phrase(condition: Condition) -> str:
     return f"{condition_name(condition)} {actual} ({fails}{needs(condition)} {required})"
 
 
+def shortfall(condition: Condition) -> str:
+    """A condition that is not met, as a sentence without its field: `agreement is 85% and needs 90%`."""
+    name, (actual, required) = condition_name(condition), figures(condition)
+    if condition["name"] == "commonest label":
+        return f"agreement is {actual}, no better than always giving the commonest label"
+    if condition["name"] == "judged":
+        return f"only {actual} could be judged"
+    return f"has {actual} {name} and needs {required}" if "rows" in name else f"{name} is {actual} and needs {required}"
+
+
 def part_phrase(part: Part) -> str:
     """What the decision model or its fallback did by itself."""
     shares = ", ".join(f"{field} {percent(share)}" for field, share in part["agreement"].items())

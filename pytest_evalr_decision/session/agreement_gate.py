@@ -3,6 +3,7 @@
 from typing import Any
 
 from ..calibration.goal import CalibrationGoal
+from ..common.collector import collector_paused
 from ..common.errors import InvalidUse
 from ..gates.agreement import AgreementResult, Requirements, measure_agreement
 from ..gates.gate import Gate
@@ -46,9 +47,10 @@ def run_agreement_gate(
     required = Requirements(target, at_least, min_coverage, max_missed, min_kappa)
     result = measure_agreement(gate, dataset, required, source, own.sealed, detailed=detailed or keep_checks)
     if session is not None and detailed:
-        for row, checks in result.listed:
-            assert row.verdict is not None
-            session.log.add_checks(row.verdict, checks, "label", row.example.place)
+        with collector_paused():
+            for row, checks in result.listed:
+                assert row.verdict is not None
+                session.log.add_checks(row.verdict, checks, "label", row.example.place)
     return result
 
 

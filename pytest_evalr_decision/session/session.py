@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -13,6 +13,7 @@ from ..cassettes.project_source import ProjectSource
 from ..cassettes.recorder import Recorder
 from ..cassettes.screening import Screening
 from ..cassettes.store import CassettePath, Store, cassette_for
+from ..common.collector import collector_paused
 from ..common.errors import OUTSIDE_A_TEST, HandOff, InvalidUse
 from ..inputs.secrets import redact_secrets
 from ..judges.judgement import Response
@@ -158,8 +159,11 @@ class RecordedSource(NamedTuple):
         return responses
 
     def report(self, judge: Judge[Any], inputs: Sequence[Any], judgements: Sequence[Judgement]) -> None:
-        if not self.reported:
-            return
+        if self.reported:
+            with collector_paused() if len(inputs) > 1 else nullcontext():
+                self._report(judge, inputs, judgements)
+
+    def _report(self, judge: Judge[Any], inputs: Sequence[Any], judgements: Sequence[Judgement]) -> None:
         log, settings = self.session.log, self.session.settings
         if not (labelled := self.labels is not None):
             self.session.describe(judge)

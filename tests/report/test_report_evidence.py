@@ -29,7 +29,7 @@ def disagreeing(confidence):
     ("records", "points_to", "reason"),
     [
         ([*asserted("a", 0.1), gate(GOOD)], "application", "passed its gate"),
-        ([*asserted("a", 0.1), gate(GOOD, condition("agreement", 0, 1, "other"))], "application", "passed its gate"),
+        ([*asserted("a", 0.1), gate(GOOD, condition("agreement", 0, 1, "other"))], "application", "in another"),
         ([*asserted("a", 0.1), setup(fitted=["polite"])], "application", "calibrated"),
         ([*asserted("a", 0.1), setup(fitted=["other"])], "judge", "unchecked"),
         ([*asserted("a", 0.1), gate(GOOD, version="another")], "judge", "unchecked"),

@@ -29,7 +29,7 @@ function distribution(probabilities) {
   return node("div", "distribution", ...likely.flatMap(([value, share]) => {
     const fill = node("i");
     fill.style.width = `${100 * share}%`;
-    return [node("span", "meter", fill), node("span", "", share.toFixed(2)), node("span", "", shown(value))];
+    return [node("span", "meter", fill), node("span", "", `P(${shown(value)}) = ${share.toFixed(2)}`)];
   }));
 }
 

@@ -28,9 +28,10 @@ function rowOf([key, kind, tests, labelled, conversation, calls, checks]) {
     ])],
     calls: calls.map(([call, answers]) => {
       const [source, model, fallback, cause] = data.shared[call];
-      const named = answers.map(([name, value, confidence, threshold, probabilities]) => (
-        { name, value, confidence, threshold, probabilities }
-      ));
+      const named = answers.map((answer) => {
+        const [name, value, confidence, threshold, probabilities] = Array.isArray(answer) ? answer : data.shared[answer];
+        return { name, value, confidence, threshold, probabilities };
+      });
       return { source, model, fallback, cause, answers: named };
     }),
     findings: checks.flatMap(([, , lines]) => lines.map((line) => {

@@ -1,0 +1,109 @@
+"""A judge's calibrations and gates in the terminal."""
+
+from collections.abc import Sequence
+
+from ..common.people import people_phrase
+from ..common.records import CalibrationRecord, GateRecord
+from ..common.text import counted, listed
+from . import rate_wording, wording
+from .result import JudgeResult
+from .terminal_lines import Lines
+
+
+def add_gates(out: Lines, judge: JudgeResult, outcomes: Sequence[str]) -> None:
+    """A gate that failed is given in full, and one that did not in brief. `outcomes` has how each ended."""
+    for calibration in judge.calibrations:
+        _calibration(out, calibration)
+    routine = []
+    for gate, outcome in zip(judge.gates, outcomes, strict=True):
+        baseline = gate["baseline"]
+        if outcome == "failed" or out.verbose:
+            _gate(out, gate, outcome)
+        elif gate["passed"] and (gate["message"] or (baseline and (baseline["broken"] or baseline.get("accepted")))):
+            _gate_in_brief(out, gate, outcome, with_news=True)
+        elif gate["fields"] or not out.quiet:  # A judge's agreement is never green without its interval.
+            routine.append((gate, outcome))
+    for gate, outcome in out.first(routine, 1):
+        _gate_in_brief(out, gate, outcome)
+
+
+def _calibration(out: Lines, calibration: CalibrationRecord) -> None:
+    result = f"wrote {calibration['path']}" if calibration["changed"] else f"{calibration['path']} is unchanged"
+    out.add(f"calibrated on {counted(calibration['fitted_rows'], 'row')}: {result}", 1)
+    out.add(f"before -> after, {wording.calibration_rows(calibration)}:", 2)
+    for field in calibration["fields"]:
+        if missed := wording.fitted_misses(field):
+            out.add(f"{field['name']}: {missed}", 2)
+        agreement, coverage = wording.changes(field, "->")
+        out.add(f"{field['name']}: {wording.fitted_thresholds(field)}; agreement {agreement}, coverage {coverage}", 2)
+
+
+def _gate_in_brief(out: Lines, gate: GateRecord, outcome: str, *, with_news: bool = False) -> None:
+    """A line for the rate, the baseline and each field."""
+    main = {
+        each["field"]: wording.condition_phrase(each)
+        for each in gate["conditions"]
+        if each["name"] in ("pass rate", "agreement")
+    }
+    _gate_heading(out, gate, outcome)
+    for line in rate_wording.in_brief(gate, main.get(None)):
+        out.add(line, 2)
+    for field in gate["fields"]:
+        agreement, interval = main.get(field["name"]), wording.field_interval(field)
+        phrases = [wording.field_misses(field), agreement, interval, people_phrase(field)]
+        out.add(f"{field['name']}: {'; '.join(filter(None, phrases))}", 2)
+    if gate["hand_off_rate"] is not None:
+        out.add(f"handed off {wording.percent(gate['hand_off_rate'])}", 2)
+    if with_news:
+        if gate["baseline"] and gate["baseline"]["broken"]:
+            out.add(f"broken: {listed(gate['baseline']['broken'], 4 * out.most)}", 2)
+        if gate["message"]:
+            out.block(gate["message"], 2)
+
+
+def _gate_heading(out: Lines, gate: GateRecord, outcome: str) -> None:
+    word, style = ("FAILED", "red") if outcome == "failed" else (outcome, None)
+    out.add(f"{gate['gate']} gate {word} on {wording.gate_rows(gate)}: {wording.gate_location(gate)}", 1, style)
+
+
+def _gate(out: Lines, gate: GateRecord, outcome: str) -> None:
+    style = "red" if outcome == "failed" else None
+    _gate_heading(out, gate, outcome)
+    by_field: dict[str | None, list[str]] = {}
+    failing = {condition["field"] for condition in gate["conditions"] if not condition["passed"]}
+    for condition in gate["conditions"]:
+        routine = out.quiet or (condition["name"] in wording.ROUTINE and not out.verbose)
+        if not (condition["passed"] and routine):
+            by_field.setdefault(condition["field"], []).append(wording.condition_phrase(condition))
+    summaries = {field["name"]: wording.field_summary(field) for field in gate["fields"]}
+    for field, phrases in by_field.items():
+        if field is not None and summaries.get(field):
+            out.add(f"{field}: {summaries[field]}", 2)
+        out.add(("" if field is None else f"{field}: ") + ", ".join(phrases), 2, style if field in failing else None)
+
+    if not out.quiet:
+        for name, value in rate_wording.rate_facts(gate["rate"], 4 * out.most) if "rate" in gate else ():
+            out.add(f"{name}: {value}", 2)
+        if gate["hand_off_rate"] is not None:
+            out.add(f"handed off {wording.percent(gate['hand_off_rate'])}", 2)
+        for part in gate["parts"]:
+            out.add(wording.part_phrase(part), 2)
+    _baseline(out, gate, failed_for_it=not gate["passed"] and not failing)
+    # A failed test shows its own message. The run's own gate has no test to show it.
+    if gate["message"] and (gate["passed"] or gate["gate"] == "minimum agreement"):
+        out.block(gate["message"], 2)
+
+
+def _baseline(out: Lines, gate: GateRecord, *, failed_for_it: bool) -> None:
+    baseline, noun = gate["baseline"], rate_wording.case_noun(gate)
+    if baseline and (failed_for_it or baseline["regressed"] or not out.quiet):
+        style = "red" if baseline["regressed"] else None
+        out.add(f"baseline: {rate_wording.baseline_phrase(baseline, noun)}", 2, style)
+        for group in rate_wording.shown_groups(baseline.get("groups", ()), 4 * out.most):
+            out.add(rate_wording.change_phrase(group, noun), 3, "red" if group["change"] == "worse" else None)
+        if baseline["broken"]:
+            out.add(f"broken: {listed(baseline['broken'], 4 * out.most)}", 2)
+    elif failed_for_it:
+        out.add("baseline: there is none. To store one: pytest --snapshot-update", 2, "red")
+    if "detectable_drop" in gate and not out.quiet:
+        out.add(rate_wording.detectable_phrase(gate["detectable_drop"]), 2)
