@@ -24,7 +24,7 @@ _MESSAGE_LENGTH = 6000
 def mark_outcome(report: pytest.TestReport, error: BaseException | None, session: Session) -> None:
     """Note on a failed test's report what may be shown of it. Only the process that ran it has its hooks."""
     message = _message(report, session.caller.redaction, session) if report.failed else ""
-    vars(report)[_MEMBER] = [session.log.test, error and type(error).__name__, message]
+    vars(report)[_MEMBER] = [session.log.test, None if error is None else type(error).__name__, message]
 
 
 def pytest_results(config: pytest.Config, session: Session) -> PytestResults | None:
@@ -35,7 +35,7 @@ def pytest_results(config: pytest.Config, session: Session) -> PytestResults | N
     def shown(report: Any) -> tuple[str, str | None, str]:
         if marked := vars(report).get(_MEMBER):
             return tuple(marked)
-        # A module that could not be collected, or a test that its worker died in.
+        # A module that could not be collected, a test that never began, or one that its worker died in.
         hooks = config.hook.pytest_evalr_redact.get_hookimpls()
         redaction, test = Redaction([hook.function for hook in hooks], session.settings.not_secret), report.nodeid
         if session.settings.detailed:

@@ -77,7 +77,8 @@ class SessionHooks:
         report = yield
         if (failure := log.take_failure()) is not None:
             fail_report(report, failure, call)
-        if report.failed or hasattr(report, "wasxfail"):
+        # Another plugin may have ended the test before the session heard of it.
+        if (report.failed or hasattr(report, "wasxfail")) and self._state.node is item:
             mark_outcome(report, failure or (call.excinfo.value if call.excinfo else None), self.session)
         if self._is_worker and (log.records or report.failed or self.session.settings.writes):
             vars(report)["evalr"] = parcels.pack(self.session)

@@ -126,7 +126,7 @@ def field_result(rows, name="polite", scale="binary", bar=0.7):
     labels, answers, confidences = ([row[column] for row in rows] for column in range(3))
     sure = [confidence is None or confidence >= bar for confidence in confidences]
     metrics = dataclasses.asdict(field_metrics(name, scale, labels, answers, confidences, sure))
-    metrics["interval"] = metrics["interval"] and list(metrics["interval"])
+    metrics = {name: list(value) if isinstance(value, tuple) else value for name, value in metrics.items()}
     metrics["confusion"] = [[*pair, count] for pair, count in metrics["confusion"].items()]
     metrics["missed"] = [[label, *counts] for label, counts in metrics["missed"].items()]
     return {"name": name, "metrics": metrics, "target": 0.9, "bar": bar, "rows": rows}

@@ -111,3 +111,23 @@ def test_the_report_has_pytests_own_results_and_nothing_that_must_be_hidden(proj
     assert (row["rows"], row["tests"]) == ([["labels.csv:2", "NAME"]], ["test_app.py::test_rows"])
     for hidden in (secret, "Ann Lee", str(project.path)):
         assert hidden not in project.read("r.json") + project.read("r.html")
+
+
+def test_a_test_that_never_began_or_lost_its_worker_is_listed_too(project):
+    project.write(
+        "sub/conftest.py",
+        """
+        import pytest
+
+        @pytest.hookimpl(tryfirst=True)
+        def pytest_runtest_setup(item): pytest.fail("Not today.")
+        """,
+    )
+    project.write("sub/test_first.py", "def test_refused(): pass")
+    project.write("test_last.py", "import os\ndef test_dies(): os._exit(1)")
+    project.run("-n", "1", "--max-worker-restart=0", "--evalr-report=r.json", "--evalr-report=r.html")
+    refused, died = read_valid(project.path / "r.json")["tests"]["failed"]
+    assert (refused["test"], refused["message"]) == ("sub/test_first.py::test_refused", "Failed: Not today.")
+    assert died["test"] == "test_last.py::test_dies"
+    assert "crashed" in died["message"]
+    assert "test_last.py::test_dies" in project.read("r.html")
