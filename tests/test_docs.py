@@ -64,7 +64,9 @@ def test_the_readme_shows_the_worse_bots_real_failure(project):
 
 def test_the_manual_shows_the_example_pull_requests_real_summary(project):
     shutil.copytree(ROOT / "examples", project.path / "examples")
-    project.run("examples/pull_request", "--evalr-report=base.json").assert_outcomes(passed=1)
+    base = project.run("examples/pull_request", "--evalr-report=base.json")
+    base.assert_outcomes(passed=1)
+    base.stdout.fnmatch_lines(["    pass rate 85%; 95% interval*"])  # With no floor, it needs nothing.
     options = ["--evalr-compare=base.json", "--evalr-report=evals.md"]
     result = project.run("examples/pull_request", *options, env={"WORSE_BOT": "1"})
     (shown,) = blocks(ROOT / "docs/comparing-runs.md", "text")

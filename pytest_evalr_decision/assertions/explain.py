@@ -13,10 +13,10 @@ from ..schema.verdict import Verdict
 _NEXT = {
     "wrong": (
         "Fix the application, then run `pytest --evalr-record` to judge its new output.\n"
-        "If the judge is at fault, label this output and add `--evalr-calibrate`."
+        "If the judge is at fault, reword the question, or label such outputs and run `pytest --evalr-calibrate`."
     ),
     "unsure": (
-        "The judge is not sure enough to decide. Sharpen the question, or give the judge a fallback=,\n"
+        "The judge is not sure enough to decide. Make the question more specific, give the judge a fallback=,\n"
         "or label such outputs (`pytest --evalr-label-queue=queue.html`) and run `pytest --evalr-calibrate`."
     ),
 }

@@ -64,7 +64,7 @@ def assert_holds(
         *claims: What the output does, such as `"apologises"`, or whole sentences about it.
         never: Claims that must be false.
         context: What the judge needs to know, such as the request or the source.
-        min_confidence: The bar; by default `evalr_min_confidence`.
+        min_confidence: The threshold; by default `evalr_min_confidence`.
         model: The judge's model or its name; by default `--evalr-model`, else Jev.
 
     Returns:

@@ -22,12 +22,12 @@ def assert_verdict(
     min_confidence: PerField | None = None,
     **fields: Any,
 ) -> None:
-    """Fail unless each named field matches, with a probability at or above its bar.
+    """Fail unless each named field matches, with a probability at or above its threshold.
 
     Args:
         verdict: What a judge returned.
         expected: A mapping of field to value or matcher, or a value of the verdict type.
-        min_confidence: The bar for this assertion, in place of the judge's.
+        min_confidence: The threshold for this assertion, in place of the judge's.
         **fields: More fields to expect.
 
     Raises:

@@ -134,9 +134,10 @@ def _difference(
     same_state = [
         asked for asked in recorded.by_state.get(text, ()) if asked.questions.keys() & questionnaire.questions.keys()
     ]
+    keep = "To keep the old model, name it in model=, or as evalr_model in pytest.ini."
     for asked in same_state:
         if compact_json(asked.questions) == questions:
-            return f"the model changed from {asked.model} to {questionnaire.identity}", lambda: quoted(text)
+            return f"the model changed from {asked.model} to {questionnaire.identity}", lambda: [*quoted(text), keep]
     if questions in recorded.by_questions:
 
         def output_diff() -> list[str]:

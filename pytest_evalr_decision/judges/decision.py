@@ -90,7 +90,7 @@ class DecisionEvaluator(ModelJudge[FirstT_co, LastT_co]):
     ) -> None:
         if not (fields := asked_fields(verdict_type)):
             raise UnsupportedField(
-                f"{verdict_type.__name__} has no field that a decision model can fill. Add a bool or a Literal, or "
+                f"{verdict_type.__name__} has no field that the judge can be asked. Add a bool or a Literal, or "
                 "judge the type with a language model (LanguageJudge)."
             )
         super().__init__(

@@ -15,7 +15,7 @@ _MODES: dict[str, Mode] = {"record": "record", "rerecord": "rerecord", "live": "
 
 
 def add_options(parser: pytest.Parser) -> None:
-    add = parser.getgroup("evalr", "judging LLM output with a recorded decision model").addoption
+    add = parser.getgroup("evalr", "judging LLM output, and replaying the answers").addoption
     add("--evalr-record", action="store_true", help="ask the model for what has no recording")
     add("--evalr-rerecord", action="store_true", help="ask everything again, replace it, and report what moved")
     add("--evalr-live", action="store_true", help="ask every judge again, write nothing, and report what moved")

@@ -30,11 +30,11 @@ _DOUBTED = (
 _FAILED_GATE = ("judge", "The judge failed its gate: it is not close enough to the labels to be trusted.")
 _AGAINST_LABEL = ("judge", "This very output is labelled as the test expects, so the judge or that label is wrong.")
 _CHANGED = ("judge", "The judge has changed since the baseline was stored, so the application may not have.")
-_UNSURE = ("judge", "The judge is unsure. Sharpen the question, give it a fallback, or label such outputs.")
+_UNSURE = ("judge", "The judge is unsure. Make the question more specific, add a fallback, or label such outputs.")
 _UNCHECKED = (
     "judge",
-    "The judge is sure, but unchecked: this run did not measure it against labels. Read the output. If that is "
-    "wrong, fix the application.",
+    "The judge is sure, but unchecked: this run did not measure it against labels. So read the output: if it "
+    "really is bad, fix the application.",
 )
 _TRUSTED = ("application", "The judge is sure, and it passed its gate against the labels.")
 _PARTLY = ("application", "The judge is sure in a field where it meets its gate, though it fails the gate in another.")

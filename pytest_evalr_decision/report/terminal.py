@@ -97,6 +97,7 @@ def _failed_tests(out: Lines, result: RunResult) -> None:
     if not any(tests[0].points_to != "other" for *_, tests in groups):
         return
     for suspect, reason, tests in groups:
-        out.add(f"{wording.pointing(len(tests), suspect)}. {reason}", style="bold")
+        said_above = result.causes and tests[0].points_to in ("recording", "not judged")
+        out.add(f"{wording.pointing(len(tests), suspect)}." + ("" if said_above else f" {reason}"), style="bold")
         for test in out.first(tests, 1) if len(groups) > 1 else ():
             out.add(excerpt(test.test, 200), 1)

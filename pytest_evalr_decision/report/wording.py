@@ -206,6 +206,8 @@ def condition_phrase(condition: Condition) -> str:
     if condition["name"] == "commonest label":
         beats = "beats" if condition["passed"] else "does not beat"
         return f"{beats} the commonest label ({required.removeprefix('over ')})"
+    if condition["passed"] and condition["name"] == "pass rate" and not condition["required"]:
+        return f"pass rate {actual}"
     fails = "" if condition["passed"] else "FAILS, "
     return f"{condition_name(condition)} {actual} ({fails}{needs(condition)} {required})"
 

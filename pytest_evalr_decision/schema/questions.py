@@ -26,9 +26,10 @@ def asked_fields(verdict_type: type[BaseModel]) -> tuple[VerdictField, ...]:
     if unfillable := tree.unfillable():
         names = ", ".join(f"`{field.name}`" for field in unfillable)
         raise UnsupportedField(
-            f"A decision model cannot fill {names} of {verdict_type.__name__}. Give it a default, or judge the type "
-            "with a language model (LanguageJudge). A decision model fills a bool, a Literal or Enum of 2 to 255 "
-            "options, a bounded int, a rubric, a float with ge=0 and le=, a list of options, and models of these."
+            f"The judge cannot be asked {names} of {verdict_type.__name__}: it picks among answers, and writes none. "
+            "Give the field a default, which a language model can fill as the fallback= or as a LanguageJudge. Or make "
+            "it a bool, a Literal or Enum of 2 to 255 options, a bounded int, a rubric, a float with ge=0 and le=, a "
+            "list of options, or a model of these."
         )
     return tuple(field for field in tree.leaves() if field.asked)
 

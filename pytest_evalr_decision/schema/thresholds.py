@@ -11,7 +11,7 @@ DEFAULT_BOOLEAN_THRESHOLD = 0.5
 """pydantic-ai's threshold for a yes, when none is set."""
 
 DEFAULT_MIN_CONFIDENCE = 0.7
-"""The bar that an assertion applies to a field that has no other."""
+"""The threshold that an assertion applies to a field that has no other."""
 
 FOLDS = 5
 """Into how many parts the labels fall when figures are cross-fitted."""

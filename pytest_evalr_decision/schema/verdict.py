@@ -39,7 +39,7 @@ class Verdict(BaseModel, Generic[VerdictT_co]):
     model: str | None = None
     """The model that answered, as it named itself."""
     unsure: tuple[str, ...] = ()
-    """The fields whose confidence is below their bar."""
+    """The fields whose confidence is below their threshold."""
     shortened: bool = False
     """Whether the formatter left part of the input out."""
     hand_off: str | None = None
@@ -49,7 +49,7 @@ class Verdict(BaseModel, Generic[VerdictT_co]):
     boolean_threshold: dict[str, float] = {}
     """The yes threshold that each yes-or-no or list field was read under."""
     min_confidence: dict[str, float] = {}
-    """The bar of each field that has one."""
+    """The threshold of each field that has one."""
     answers: dict[str, Any] | None = None
     """The plain value of each field that was judged. By default, of those that `value` was given."""
     weakest: dict[str, float] = {}
@@ -75,7 +75,7 @@ class Verdict(BaseModel, Generic[VerdictT_co]):
         return plain_values(self.value) if self.answers is None else self.answers
 
     def bar(self, name: str, default: float | None = None) -> float | None:
-        """What the field's probability must reach. One that has no confidence has no bar."""
+        """What the field's probability must reach. One that has no confidence has no threshold."""
         if name not in self.confidence:
             return None
         return self.min_confidence.get(name, 1.0 if name in self.unsure else default)

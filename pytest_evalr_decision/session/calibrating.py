@@ -24,7 +24,7 @@ def calibrate_and_write(session: Session, judge: DecisionEvaluator[Any], labels:
     if goal.holdout and not (train and held_out):
         raise CalibrationError(
             f"Cannot calibrate {judge.name}: {counted(len(train) + len(held_out), 'labelled row')} are too few to "
-            "fit on some and hold out the rest. Label 100 or more, then run "
+            "fit on some and hold out the rest. Label 200 or more, then run "
             "`pytest --evalr-record --evalr-calibrate`."
         )
     source = session.source_for(judge, labels)

@@ -113,7 +113,7 @@ class LabelledJudge:
             return self._judge
         if relabelled or not committed.has_settings(self._goal):
             what = "labels" if relabelled else "calibration settings"
-            session.log.note(f"The {what} of {judge.name} have changed since its fit: `pytest --evalr-calibrate`.")
+            session.log.note(f"The {what} of {judge.name} have changed since its fit. Run `pytest --evalr-calibrate`.")
         applied = {"boolean_threshold": judge.boolean_threshold, "min_confidence": judge.min_confidence}
         training = training.model_copy(update={"results": {**training.results, **applied}})
         fitted_inputs = frozenset(dataset.split(committed.holdout)[0].labelled().by_input)

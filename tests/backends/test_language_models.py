@@ -278,7 +278,8 @@ def test_a_refusal_stores_nothing_and_names_the_cure(project, llm):
 @pytest.mark.parametrize(
     ("options", "cure"),
     [
-        ([], "*--evalr-model=ollama:*--evalr-model=local:*TYPESAFE_API_KEY*"),
+        ([], "*evalr_model = ollama:*evalr_model = local:*TYPESAFE_API_KEY*"),
+        (["--evalr-model=llama3.2"], "*names no provider*ollama:llama3.2*"),
         (["--evalr-model=openai:gpt-4.1"], "*OPENAI_API_KEY*"),
         (["--evalr-model=groq:llama-3.3-70b-versatile"], "*pydantic-ai-slim?groq?*"),
         (["--evalr-model=ollama:m"], "*ollama serve*ollama pull*"),

@@ -38,7 +38,11 @@ def test_replay_sends_and_writes_nothing_even_with_a_key(recorded):
         ("Hear the tone", "Feel it", ["*questions changed*", "E*+ tone, goal: Feel it."]),
         ('"warm", "curt"', '"curt", "warm"', ["*questions changed*", "E*+ tone, option *"]),
         ("decision_judge(Tone)", "decision_judge(Tone, instructions='Be strict.')", ["E*+ tone, background: Be*"]),
-        ("decision_judge(Tone)", "decision_judge(Tone, model='typesafe:jev-2.0.0')", ["*model changed from*latest*"]),
+        (
+            "decision_judge(Tone)",
+            "decision_judge(Tone, model='typesafe:jev-2.0.0')",
+            ["*model changed from*latest*", "E*To keep the old model*"],
+        ),
     ],
 )
 def test_a_miss_says_what_changed(recorded, old, new, shown):

@@ -96,7 +96,7 @@ def test_nested_models_keep_what_can_be_filled():
 
 
 def test_a_type_with_nothing_to_ask_is_refused():
-    with pytest.raises(UnsupportedField, match="no field that a decision model can fill"):
+    with pytest.raises(UnsupportedField, match="no field that the judge can be asked"):
         DecisionEvaluator(create_model("Words", text=(str, "")))
     with pytest.raises(UnsupportedField, match="Pydantic model class"):
         DecisionEvaluator(bool)

@@ -19,9 +19,10 @@ from ..chat.model import unwrapped
 from ..chat.votes import VotesDecisionModel
 
 _NO_JUDGE = (
-    "No judge is set up. Choose one: (1) a language model that you already use, with "
-    "--evalr-model=ollama:llama3.2, openai:gpt-4.1-mini or the like; (2) a small model on this machine, with the "
-    f"`local` extra and --evalr-model={RECOMMENDED_LOCAL_MODEL}; (3) TypeSafe's Jev, with TYPESAFE_API_KEY set"
+    "No judge is set up. Name one in pytest.ini (or give --evalr-model in every run), then record again: "
+    "(1) a language model that you already use, as in `evalr_model = ollama:llama3.2` or openai:gpt-4.1-mini; "
+    f"(2) a small model on this machine, with the `local` extra and `evalr_model = {RECOMMENDED_LOCAL_MODEL}`; "
+    "(3) or keep TypeSafe's Jev, and set TYPESAFE_API_KEY"
 )
 
 
@@ -32,6 +33,8 @@ def build_model(model: Model | str) -> Model:
     backend, rest = backend_of(model), model.partition(":")[2]
     if model == DEFAULT_MODEL and not os.environ.get("TYPESAFE_API_KEY"):
         raise UserError(_NO_JUDGE)
+    if ":" not in model and model != "test":  # pydantic-ai's own TestModel.
+        raise UserError(f"{model} names no provider. Put one before it, as in ollama:{model} or openai:{model}.")
     if backend.model_class is None:
         return infer_model(model, _ollama if model.startswith("ollama:") else infer_provider)
     if backend.wraps and ":" not in rest:
