@@ -125,6 +125,7 @@ def test_a_test_that_never_began_or_lost_its_worker_is_listed_too(project):
     )
     project.write("sub/test_first.py", "def test_refused(): pass")
     project.write("test_last.py", "import os\ndef test_dies(): os._exit(1)")
+    project.ini("addopts = -W ignore::UserWarning")  # syrupy warns of the lost worker.
     project.run("-n", "1", "--max-worker-restart=0", "--evalr-report=r.json", "--evalr-report=r.html")
     refused, died = read_valid(project.path / "r.json")["tests"]["failed"]
     assert (refused["test"], refused["message"]) == ("sub/test_first.py::test_refused", "Failed: Not today.")
