@@ -12,6 +12,7 @@ from ..common.errors import InvalidUse
 from ..gates.gate import Gate
 from ..stats.paired import Comparison, compare
 from .baseline_text import ACCEPT, UPDATE, Standing
+from .kept_losses import with_losses_kept
 from .stored_baseline import Baseline
 
 
@@ -81,8 +82,10 @@ def hold_to_baseline(
 def _updated(standing: Standing, *, accepting: bool) -> Baseline | None:
     """What an update stores, or `None` if it must fail. Small losses are not stored, so they add up until they do."""
     change = standing.comparison.change
-    if accepting or change == "better":
+    if accepting or (change == "better" and standing.judge_changed):
         return standing.run
+    if change == "better":
+        return with_losses_kept(standing.before, standing.run, standing.comparison)
     if change == "worse":
         return None
     only_the_judge = standing.judge_changed and standing.same_outputs and not standing.comparison.broken

@@ -68,6 +68,10 @@ class Standing(NamedTuple):
         if stored is self.run:
             replaced = [f"The baseline was replaced: {self._tally()}."] if found.broken or found.fixed else []
             return replaced + self._lists()
+        if stored is not None and found.change == "better":
+            kept = [name for name, case in stored.cases.items() if case is not self.run.cases[name]]
+            said = f"The gain was stored: {self._tally()}. These keep their results, so that small losses add up"
+            return [f"{said}: {listed(self._named(kept), 20)}.", *self._lists()]
         if not found.shared:
             what = "field" if self.before.cases.keys() & self.run.cases.keys() else self.noun
             return [f"The baseline shares no {what} with this run. If that is meant, run {UPDATE}.", *self._lists()]

@@ -5,6 +5,11 @@ import json
 import pytest
 from support.standin import from_marks
 
+from pytest_evalr_decision.assertions.kept_losses import with_losses_kept
+from pytest_evalr_decision.assertions.stored_baseline import Baseline
+from pytest_evalr_decision.stats.paired import compare
+from pytest_evalr_decision.stats.scores import Case
+
 SNAPSHOT = "__snapshots__/test_app.ambr"
 UPDATE, ACCEPT = "--snapshot-update", "--evalr-accept"
 SUITE = """
@@ -63,6 +68,26 @@ def test_an_improvement_fails_until_it_is_stored(run):
     better.stdout.fnmatch_lines(["E*Better than the baseline*", "E*overall: 60% -> 100% of 20 cases, better"])
     run(UPDATE).assert_outcomes(passed=1)
     run(bad=range(8)).assert_outcomes(failed=1)
+
+
+def test_a_gain_in_one_tag_does_not_write_off_the_losses_in_another(run):
+    run(UPDATE, cases=70, bad=range(30, 70))
+    first = run(UPDATE, cases=70, bad=[*range(4), *range(50, 70)])
+    first.assert_outcomes(passed=1)
+    assert "These keep their results, so that small losses add up: case-0, case-1, case-2, case-3." in first.text
+    run(UPDATE, cases=70, bad=range(8)).stdout.fnmatch_lines(["E*Worse than the baseline in tag billing*"])
+
+
+@pytest.mark.parametrize(("broken", "fixed", "kept"), [(2, 0, 0), (4, 0, 4), (4, 3, 0), (6, 0, 4)])
+def test_a_better_run_passes_what_it_stores_and_noise_is_not_kept(broken, fixed, kept):
+    def results(polite, resolved):
+        return Baseline({f"{n:02}": Case({"polite": [polite(n)], "resolved": [resolved(n)]}) for n in range(60)})
+
+    before = results(lambda n: not 10 <= n < 10 + fixed, lambda n: n < 30)
+    run = results(lambda n: n >= broken, lambda n: True)
+    stored = with_losses_kept(before, run, compare(before.cases, run.cases))
+    after = compare(stored.cases, run.cases)
+    assert (after.change, len(after.broken), after.fixed) == ("no change", kept, [])
 
 
 def test_an_update_follows_the_cases_fields_and_samples_and_keeps_the_results(project, run):
