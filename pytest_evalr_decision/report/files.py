@@ -29,6 +29,7 @@ def write_report(path: Path, result: RunResult) -> list[Path]:
     return list(texts)
 
 
+@collector_paused()
 def load_report(path: Path) -> RunResult:
     """The result that a JSON report holds.
 

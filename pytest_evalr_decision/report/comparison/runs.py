@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import cast
 
+from ...common.collector import collector_paused
 from ...common.errors import InvalidUse
 from ...common.rate_records import Change, GroupChange
 from ...common.text import counted, listed, printable
@@ -21,6 +22,7 @@ _JOINT_FALSE_ALARM_RATE = 0.01
 """Of the test of all the pass rates together, which comes on top of each gate's own."""
 
 
+@collector_paused()
 def compare_runs(base: RunResult, run: RunResult, name: str) -> RunComparison:
     """This run beside an earlier one, whose report is called `name`.
 
