@@ -1,7 +1,6 @@
 """Cutting prose into sentences."""
 
 import re
-import textwrap
 
 _END = re.compile(
     r"""(?<![.!?])[.!?]++["'\u201d\u2019)\]*]*+(?=\s)   # Stops, with the quotes and brackets that they are in.
@@ -41,9 +40,8 @@ def sentences(text: str, longest: int) -> list[str]:
     if spans and count + len(words(text[checked:])) < _FEWEST_WORDS:
         start = spans.pop()[0]
     whole = (_BULLET.sub("", text[first:last].strip()) for first, last in [*spans, (start, len(text))])
-    return [
-        part for each in whole if each for part in ([each] if len(each) <= longest else textwrap.wrap(each, longest))
-    ]
+    piece = re.compile(rf"\S.{{0,{longest - 1}}}(?!\S)|\S{{{longest}}}", re.DOTALL)
+    return [part.rstrip() for each in whole for part in piece.findall(each)]
 
 
 def _is_abbreviation(text: str, end: int) -> bool:
