@@ -52,8 +52,7 @@ def _gate_in_brief(out: Lines, gate: GateRecord, outcome: str, *, with_news: boo
         agreement, interval = main.get(field["name"]), wording.field_interval(field)
         phrases = [wording.field_misses(field), agreement, interval, people_phrase(field)]
         out.add(f"{field['name']}: {'; '.join(filter(None, phrases))}", 2)
-    if gate["hand_off_rate"] is not None:
-        out.add(f"handed off {wording.percent(gate['hand_off_rate'])}", 2)
+    _hand_offs(out, gate)
     if with_news:
         if gate["baseline"] and gate["baseline"]["broken"]:
             out.add(f"broken: {listed(gate['baseline']['broken'], 4 * out.most)}", 2)
@@ -84,14 +83,18 @@ def _gate(out: Lines, gate: GateRecord, outcome: str) -> None:
     if not out.quiet:
         for name, value in rate_wording.rate_facts(gate["rate"], 4 * out.most) if "rate" in gate else ():
             out.add(f"{name}: {value}", 2)
-        if gate["hand_off_rate"] is not None:
-            out.add(f"handed off {wording.percent(gate['hand_off_rate'])}", 2)
-        for part in gate["parts"]:
-            out.add(wording.part_phrase(part), 2)
+        _hand_offs(out, gate)
     _baseline(out, gate, failed_for_it=not gate["passed"] and not failing)
     # A failed test shows its own message. The run's own gate has no test to show it.
     if gate["message"] and (gate["passed"] or gate["gate"] == "minimum agreement"):
         out.block(gate["message"], 2)
+
+
+def _hand_offs(out: Lines, gate: GateRecord) -> None:
+    if gate["hand_off_rate"] is not None:
+        out.add(f"handed off {wording.percent(gate['hand_off_rate'])}", 2)
+    for part in gate["parts"]:
+        out.add(wording.part_phrase(part), 2)
 
 
 def _baseline(out: Lines, gate: GateRecord, *, failed_for_it: bool) -> None:
