@@ -1,5 +1,7 @@
 """The words of a failed verdict."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any

@@ -27,7 +27,8 @@ def log_checks(
 ) -> Outcome:
     """Returns the outcome."""
     if verdict.reported_as and (session := active_session()):
-        session.log.add_checks(verdict, checks, by, case)
+        outcome: Outcome = session.log.add_checks(verdict, checks, by, case)
+        return outcome
     return overall_outcome(checks)
 
 

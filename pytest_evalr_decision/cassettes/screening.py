@@ -13,7 +13,7 @@ class Screening:
 
     def __init__(self, written: Questionnaire, redaction: Redaction) -> None:
         self._written, self._redaction = written, redaction
-        self.questionnaire = self._redacted_questionnaire()
+        self.questionnaire = self._redacted_questionnaire() if redaction.hooks else written
 
     def screened(self, request: Request) -> tuple[Request, list[str]]:
         """The request after the hooks, and the keys to store its answer under.
@@ -25,6 +25,8 @@ class Screening:
         rendered = redaction.redact_input(request.rendered)
         redaction.refuse_secret_in_input(rendered)
         keys = [self.questionnaire.key(rendered.state)]
+        if not redaction.hooks:
+            return request, keys
         changed = rendered.state != request.rendered.state
         if (changed or self.questionnaire is not self._written) and secret_variables():
             # `redact_secrets` leaves a variable's value in the text on a machine that does not have the variable.

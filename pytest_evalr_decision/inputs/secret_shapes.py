@@ -134,4 +134,5 @@ def shapes_to_try(text: str) -> tuple[tuple[Shape, ...], tuple[Shape, ...]]:
     """The shapes that the text may hold: those that go before the environment's values, and those that go after."""
     in_urls = _IN_URLS if "=" in text or "@" in text else ()
     has_long_word = (b"a" * 15) in text.encode("ascii", "replace").translate(_AS_RUNS)
-    return (_TOKENS + in_urls, _MORE_TOKENS + _LOGINS) if has_long_word else (in_urls, _LOGINS)
+    logins = _LOGINS if "curl " in text else ()
+    return (_TOKENS + in_urls, _MORE_TOKENS + logins) if has_long_word else (in_urls, logins)

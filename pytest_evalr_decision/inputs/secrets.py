@@ -21,8 +21,10 @@ _allowed: ContextVar[Sequence[re.Pattern[str]]] = ContextVar("allowed", default=
 
 def find_secret(text: str, allowed: Sequence[re.Pattern[str]] = ()) -> Secret | None:
     """A secret in the text, if it holds one that no allowed pattern touches."""
-    found = _not_allowed(text, _secrets_in(text), allowed)
-    return next((secret for secret in found if PLACEHOLDER not in text[secret.start : secret.end]), None)
+    for secret in _not_allowed(text, _secrets_in(text), allowed) if allowed else _secrets_in(text):
+        if PLACEHOLDER not in text[secret.start : secret.end]:
+            return secret
+    return None
 
 
 def redact_secrets(text: str) -> str:

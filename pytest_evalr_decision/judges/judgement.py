@@ -1,5 +1,7 @@
 """The data that passes between a judge and wherever its answers come from."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, get_origin
 
 from ..common.errors import HandOff, InvalidAnswer, InvalidUse
 from ..common.text import compact_json, digest
+from ..common.unvalidated import unvalidated
 from ..inputs.formatting import Formatter, InputFormatter, describe_code, describe_rendering, input_model, render
 from ..schema.thresholds import unsure_fields
 from ..schema.verdict import FirstT_co, LastT_co, Verdict
@@ -90,26 +91,28 @@ class ModelJudge(Judge[FirstT_co, LastT_co]):
 
     def _verdict(self, response: Response, reply: Reply, span: Span | None) -> Verdict[Any]:
         reading = self._read(reply)
-        return Verdict(
-            value=reading.value,
-            confidence=reading.confidence,
-            evaluator=self.name,
-            version=self.version,
-            latency=response.latency,
-            cost=reply["usage"].get("cost"),
-            trace_id=span.trace_id if span else None,
-            probabilities=reading.probabilities,
-            model=reply["model"],
-            unsure=unsure_fields(reading.confidence, self.thresholds.bars),
-            shortened=response.rendered.shortened,
-            costs={},
-            boolean_threshold=self.thresholds.yes,
-            min_confidence=self.thresholds.bars,
-            answers=reading.plain,
-            weakest=reply.get("weakest", {}),
-            input=response.rendered,
-            reported_as=(self.name, response.key) if response.key else None,
-        )
+        fields = {
+            "value": reading.value,
+            "confidence": reading.confidence,
+            "evaluator": self.name,
+            "version": self.version,
+            "latency": response.latency,
+            "cost": reply["usage"].get("cost"),
+            "trace_id": span.trace_id if span else None,
+            "probabilities": reading.probabilities,
+            "model": reply["model"],
+            "unsure": unsure_fields(reading.confidence, self.thresholds.bars),
+            "shortened": response.rendered.shortened,
+            "hand_off": None,
+            "costs": {},
+            "boolean_threshold": dict(self.thresholds.yes),
+            "min_confidence": dict(self.thresholds.bars),
+            "answers": reading.plain,
+            "weakest": reply.get("weakest", {}),
+            "input": response.rendered,
+            "reported_as": (self.name, response.key) if response.key else None,
+        }
+        return unvalidated(Verdict, fields, set(fields))
 
     @abstractmethod
     def _read(self, reply: Reply) -> Reading[Any]: ...

@@ -1,5 +1,7 @@
 """Spans and evaluation events for judgements, on the OpenTelemetry API alone."""
 
+from __future__ import annotations
+
 import os
 import sys
 from collections.abc import Iterator
@@ -24,7 +26,7 @@ def captures_text() -> bool:
     return os.environ.get("OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT", "").lower() == "true"
 
 
-def active_provider(given: "TracerProvider | None") -> "TracerProvider | None":
+def active_provider(given: TracerProvider | None) -> TracerProvider | None:
     """Where spans go. Nobody can have set a global provider without importing the API, so we never import it."""
     trace = sys.modules.get("opentelemetry.trace")
     if given is not None or not hasattr(trace, "get_tracer_provider") or trace is None:
@@ -34,7 +36,7 @@ def active_provider(given: "TracerProvider | None") -> "TracerProvider | None":
     return None if unset and _logger_provider() is None else provider
 
 
-def _logger_provider() -> "LoggerProvider | None":
+def _logger_provider() -> LoggerProvider | None:
     """The global provider of log events, if one is set. The API's module lost its underscore in 1.46."""
     logs = sys.modules.get("opentelemetry.logs") or sys.modules.get("opentelemetry._logs")
     if logs is None or not hasattr(logs, "get_logger_provider"):
@@ -46,7 +48,7 @@ def _logger_provider() -> "LoggerProvider | None":
 class Span:
     """An open span. It is not made current: a batch has many open on one thread."""
 
-    def __init__(self, provider: "TracerProvider", name: str, parent: "Span | None", attributes: dict[str, Any]):
+    def __init__(self, provider: TracerProvider, name: str, parent: Span | None, attributes: dict[str, Any]):
         from opentelemetry import trace
 
         self.provider = provider

@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any, TypeVar
 
-from pydantic import VERSION, BaseModel, TypeAdapter
+from pydantic import BaseModel, TypeAdapter
 from pydantic_core import to_jsonable_python
 
-from ..common.errors import InvalidUse
+from ..common.unvalidated import unvalidated
 from ..schema.fields import VerdictField
 from ..schema.structure import Group, structure
 
@@ -73,20 +73,12 @@ def _partial(cls: Any, group: Group, values: Mapping[str, Any]) -> Any:
             held[name] = node.default if node.kind == "text" and node.has_default else None
     if issubclass(cls, dict):
         return {name: value for name, value in held.items() if name in given}
+    if issubclass(cls, BaseModel):
+        return unvalidated(cls, held, given)
     instance = object.__new__(cls)
-    if isinstance(instance, BaseModel):
-        _unpickle(instance, held, given)
-    else:
-        for name, value in held.items():
-            object.__setattr__(instance, name, value)
+    for name, value in held.items():
+        object.__setattr__(instance, name, value)
     return instance
-
-
-def _unpickle(instance: BaseModel, held: dict[str, Any], given: set[str]) -> None:
-    """Fill a model as pickle does. `model_construct` would run its `model_post_init` on labels that are not there."""
-    instance.__setstate__({"__dict__": held, "__pydantic_fields_set__": given, "__pydantic_private__": None})
-    if instance.model_fields_set is not given:
-        raise InvalidUse(f"Labels cannot be read with pydantic {VERSION}. Upgrade pytest-evalr-decision.")
 
 
 @lru_cache(maxsize=1024)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from ..common.active import install_session
+from ..common.active import active_session, install_session
 from ..common.errors import InvalidUse
 from . import options
 from .tracker import TRACKER, Tracker, refuse_judging
@@ -58,11 +58,11 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 @pytest.fixture(scope="session")
-def decision_judge(request: pytest.FixtureRequest) -> DecisionJudge:
+def decision_judge() -> DecisionJudge:
     """Turn a Pydantic verdict type into a recorded judge: `decision_judge(Quality, inputs=Turn, labels=...)`."""
     from ..session.factory import DecisionJudge
 
-    return DecisionJudge(request.config.stash[TRACKER].session())
+    return DecisionJudge(active_session())
 
 
 @pytest.fixture

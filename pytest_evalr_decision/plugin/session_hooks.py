@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Generator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -58,7 +59,7 @@ class SessionHooks:
             hooks = node.session.gethookproxy(file).pytest_evalr_redact.get_hookimpls()
             self._redactions[file] = Redaction([hook.function for hook in hooks], self.session.settings.not_secret)
         test = node.nodeid if isinstance(node, pytest.Item) else None
-        unrecorded = node.get_closest_marker("evalr_unrecorded") is not None
+        unrecorded = partial(node.get_closest_marker, "evalr_unrecorded")
         self.session.enter(Caller(file, test, self._redactions[file], unrecorded))
 
     def receive(self, parcel: str) -> None:
@@ -98,8 +99,8 @@ class SessionHooks:
             output = {"parcel": parcels.pack(self.session, last=True), "collected": by_path}
             vars(self._config)["workeroutput"]["evalr"] = output
         elif not self._runs_no_test():
-            partial = why_partial(session, lost_worker=self._state.lost_worker)
-            self._finished = finish(self.session, None if partial else evidence_of(self._config, collected), self._base)
+            whole = why_partial(session, lost_worker=self._state.lost_worker) is None
+            self._finished = finish(self.session, evidence_of(self._config, collected) if whole else None, self._base)
             if self._finished.failures:
                 add_to_junit(self._config, self._finished.failures)
 

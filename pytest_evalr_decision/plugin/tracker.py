@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import pytest
 
 from ..common.errors import OUTSIDE_A_TEST, EvalrError, HandOff, InvalidUse
-from .failures import fail_report, hide_our_frames
+from .failures import hide_our_frames
 from .run_state import RunState
 
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ class Tracker:
         self._enter(item)
         if self._records_calls is None:
             self._records_calls = any(each.get_closest_marker("evalr_cassette") for each in item.session.items)
-        if self._records_calls or item.get_closest_marker("evalr_cassette"):
+        if self._records_calls or any(mark.name == "evalr_cassette" for mark in item.own_markers):
             from .http import start_recording
 
             start_recording(item, self.session())
@@ -89,18 +89,15 @@ class Tracker:
         finally:
             self._enter(self.state.node, outer)
 
-    @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_runtest_makereport(
-        self, call: pytest.CallInfo[None]
-    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> None:
         if call.excinfo is None:
-            return (yield)
+            return
         if not self._config.getoption("fulltrace", False):
             hide_our_frames(call.excinfo)
-        report = yield
-        if isinstance(call.excinfo.value, EvalrError) and not isinstance(call.excinfo.value, HandOff):
-            fail_report(report, call.excinfo.value, call)
-        return report
+        error = call.excinfo.value
+        if isinstance(error, EvalrError) and not isinstance(error, HandOff) and item.get_closest_marker("xfail"):
+            self.session().log.fail(error)
 
     def pytest_warning_recorded(self, warning_message: warnings.WarningMessage, nodeid: str) -> None:
         if never := re.search(_NEVER_AWAITED, str(warning_message.message)):

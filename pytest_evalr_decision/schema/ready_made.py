@@ -4,6 +4,7 @@ Their docstrings and descriptions are what a model is asked, so changing a word 
 """
 
 from contextlib import suppress
+from functools import lru_cache
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
@@ -86,6 +87,7 @@ _READY_MADE = {
 }
 
 
+@lru_cache(maxsize=256)
 def ready_made(verdict_type: type[BaseModel]) -> ReadyMade | None:
     """For a ready-made type, or a subclass that asks nothing more. Any other is asked like a type of the user's."""
     found = _inherited(verdict_type)

@@ -127,7 +127,7 @@ def plain_values(value: BaseModel) -> dict[str, Any]:
     return {name: field.read(value) for name, field in verdict_fields(type(value)).items() if field.is_given(value)}
 
 
-def as_verdict(given: Any) -> Verdict[Any]:
+def as_verdict(given: Any) -> "Verdict[Any]":
     """Another library's verdict as one of ours."""
     if isinstance(given, Verdict):
         return given
@@ -135,7 +135,7 @@ def as_verdict(given: Any) -> Verdict[Any]:
     return Verdict(**{name: getattr(given, name) for name in (*shared, "unsure") if hasattr(given, name)})
 
 
-def _restore_plain_values(verdict: Verdict[Any]) -> None:
+def _restore_plain_values(verdict: "Verdict[Any]") -> None:
     """JSON has only strings for keys, and only lists for tuples."""
     for name, field in verdict_fields(type(verdict.value)).items():
         spelt = {text: option for option in field.options for text in (compact_json(option), str(option))}

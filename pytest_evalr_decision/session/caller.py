@@ -1,5 +1,6 @@
 """On whose behalf a session is judging."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,5 +15,5 @@ class Caller(NamedTuple):
     test: str | None = None
     redaction: Redaction = Redaction()
     """With the hooks that apply to that module."""
-    unrecorded: bool = False
+    is_unrecorded: Callable[[], object] = bool
     """Whether judges that the session did not build are left to ask their models directly."""

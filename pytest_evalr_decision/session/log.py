@@ -9,7 +9,7 @@ from ..common.errors import NotJudged
 from ..common.records import overall_outcome
 
 if TYPE_CHECKING:
-    from ..common.records import CheckRecord, FieldCheck, GateRecord, Record
+    from ..common.records import CheckRecord, FieldCheck, GateRecord, Outcome, Record
     from ..schema.verdict import Verdict
 
 
@@ -40,11 +40,12 @@ class RunLog:
         checks: list[FieldCheck],
         by: Literal["assertion", "case", "label"],
         case: str | None,
-    ) -> None:
-        if verdict.reported_as is None:
-            return
-        judge, key = verdict.reported_as
+    ) -> Outcome:
+        """Returns their outcome."""
         outcome = overall_outcome(checks)
+        if verdict.reported_as is None:
+            return outcome
+        judge, key = verdict.reported_as
         record: CheckRecord = {
             "kind": "check",
             "judge": judge,
@@ -54,6 +55,7 @@ class RunLog:
             "fields": checks,
         }
         self.add({**record, "number": next(self._numbers)} if case is None else {**record, "case": case})
+        return outcome
 
     def add_gate(self, gate: GateRecord) -> None:
         """Add a test's gate. If some of its rows were not judged, the test fails whatever it does."""

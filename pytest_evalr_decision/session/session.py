@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -97,7 +97,7 @@ class Session:
 
     def records(self, judge: Judge[Any]) -> bool:
         """Whether this judge's answers go through the session."""
-        return judge.registration is not None or not self.caller.unrecorded
+        return judge.registration is not None or not self.caller.is_unrecorded()
 
     def source_for(
         self, judge: Judge[Any], labels: Labels | None = None, *, reported: bool = True
@@ -159,8 +159,10 @@ class RecordedSource(NamedTuple):
         return responses
 
     def report(self, judge: Judge[Any], inputs: Sequence[Any], judgements: Sequence[Judgement]) -> None:
-        if self.reported:
-            with collector_paused() if len(inputs) > 1 else nullcontext():
+        if self.reported and len(inputs) == 1:
+            self._report(judge, inputs, judgements)
+        elif self.reported:
+            with collector_paused():
                 self._report(judge, inputs, judgements)
 
     def _report(self, judge: Judge[Any], inputs: Sequence[Any], judgements: Sequence[Judgement]) -> None:

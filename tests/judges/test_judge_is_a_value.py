@@ -47,6 +47,12 @@ def test_a_copy_of_a_verdict_is_held_to_the_same_thresholds(copied):
         assert_verdict(copied(judge("polite=0.56")), polite=True)
 
 
+def test_a_judges_verdict_is_the_one_that_validation_would_give():
+    verdict = DecisionEvaluator(Quality, model=Scripted(), min_confidence=0.8)("polite=0.6")
+    assert list(vars(verdict)) == list(Verdict.model_fields)
+    assert Verdict(**dict(verdict)) == verdict
+
+
 def test_the_specifications_signatures():
     for generic in (DecisionEvaluator[Turn, Quality], DecisionEvaluator[Quality]):
         judge = generic(Quality, inputs=Turn, model=Scripted())

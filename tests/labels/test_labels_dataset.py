@@ -95,7 +95,7 @@ def test_a_partial_verdict_runs_no_hook_and_takes_no_name_for_an_alias():
 def test_a_pydantic_that_unpickles_otherwise_is_refused(monkeypatch):
     restore = BaseModel.__setstate__
     monkeypatch.setattr(BaseModel, "__setstate__", lambda self, state: restore(self, {"__dict__": state["__dict__"]}))
-    with pytest.raises(InvalidUse, match="cannot be read with pydantic"):
+    with pytest.raises(InvalidUse, match="does not work with pydantic"):
         Dataset.from_records("set", [{"input": "x", "polite": "no"}], verdict_type=Quality)
 
 
