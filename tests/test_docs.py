@@ -69,7 +69,7 @@ def test_the_manual_shows_the_example_pull_requests_real_summary(project):
     base.stdout.fnmatch_lines(["    pass rate 85%; 95% interval*"])  # With no floor, it needs nothing.
     options = ["--evalr-compare=base.json", "--evalr-report=evals.md"]
     result = project.run("examples/pull_request", *options, env={"WORSE_BOT": "1"})
-    (shown,) = blocks(ROOT / "docs/comparing-runs.md", "text")
+    shown = blocks(ROOT / "docs/ci.md", "text")[-1]
     assert " ".join(shown.split()) in result.text
     quoted = re.findall(r"^> (.+)", (ROOT / "README.md").read_text("utf-8"), re.MULTILINE)
     assert quoted[0] == "## evalr: worse than before, and failed"

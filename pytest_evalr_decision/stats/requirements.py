@@ -1,4 +1,4 @@
-"""What the agreement gate requires of one field. docs/gates.md explains it, and benchmarks/calibration.py measures it.
+"""What the agreement gate requires of one field. See docs/calibration.md and benchmarks/calibration.py.
 
 What a fit has shown by its bound is not asked for again: the rows need only bear it out. Anything more takes a bound.
 """
