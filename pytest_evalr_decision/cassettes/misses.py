@@ -85,7 +85,9 @@ class Misses:
         self._recorded: dict[tuple[Any, ...], _Recorded] = {}
         self._questions: dict[str, str] = {}
 
-    def explain(self, place: CassettePath, questionnaire: Questionnaire, state: State) -> MissingRecording:
+    def explain(
+        self, place: CassettePath, questionnaire: Questionnaire, state: State, *, as_fallback: bool
+    ) -> MissingRecording:
         reach = (place.folder, place.elsewhere)
         if reach not in self._recorded:
             self._recorded[reach] = _Recorded(self._store.lines(place))
@@ -95,8 +97,8 @@ class Misses:
         why, details = _difference(
             self._recorded[reach], questionnaire, self._questions[questionnaire.fingerprint], text
         )
-        if questionnaire.respondent != "decision model":
-            why = f"the {questionnaire.respondent}, as a judge or a fallback, has not seen this ({why})"
+        if as_fallback:
+            why = f"the judge handed off, and its fallback has not seen this ({why})"
 
         def message() -> str:
             head = f"No recording for this judgement in {shown_path(place.path)}: {why}."

@@ -62,7 +62,7 @@ class Recorder:
                 responses.append(screening.refused(given, error))
         if self._store.mode == "replay":
             for index, (request, _) in unrecorded.items():
-                miss = self._misses.explain(path, questionnaire, request.rendered.state)
+                miss = self._misses.explain(path, questionnaire, request.rendered.state, as_fallback=batch.as_fallback)
                 responses[index] = responses[index]._replace(error=miss)
         elif unrecorded:
             batch = batch._replace(questionnaire=questionnaire)

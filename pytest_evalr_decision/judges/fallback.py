@@ -82,7 +82,7 @@ class Fallback(Judge[FirstT_co, LastT_co]):
             span.set({"evalr.fallback.handed_off": reason is not None, "evalr.fallback.reason": reason})
         handed = [index for index, judgement in enumerate(judgements) if isinstance(judgement.error, HandOff)]
         seconds = await self.fallback.judge_all(
-            [inputs[index] for index in handed], context.for_inputs(handed)._replace(hand_off=False)
+            [inputs[index] for index in handed], context.for_inputs(handed)._replace(hand_off=False, as_fallback=True)
         )
         for index, second in zip(handed, seconds, strict=True):
             judgements[index] = self._joined(judgements[index], second)

@@ -49,6 +49,8 @@ class Context(NamedTuple):
     """The most requests in flight, where that is not the source's own choice."""
     hand_off: bool = False
     """Whether an unsure verdict is a `HandOff`."""
+    as_fallback: bool = False
+    """Whether another judge has handed these inputs off."""
     spans: Sequence[Span] = ()
     """The parent span of each input, when tracing."""
 

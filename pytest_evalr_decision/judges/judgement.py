@@ -28,6 +28,7 @@ class Batch(NamedTuple):
     requests: Sequence[Request]
     blocking: bool
     limit: int | None
+    as_fallback: bool
 
 
 class Response(NamedTuple):

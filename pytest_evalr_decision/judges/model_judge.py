@@ -65,7 +65,15 @@ class ModelJudge(Judge[FirstT_co, LastT_co]):
                 requests.append(Request(input, self.render(input), context.spans[index] if context.spans else None))
             except Exception as error:
                 refused[index] = Judgement(None, error)
-        batch = Batch(self.name, self.registration, self.questionnaire, requests, context.blocking, context.limit)
+        batch = Batch(
+            self.name,
+            self.registration,
+            self.questionnaire,
+            requests,
+            context.blocking,
+            context.limit,
+            context.as_fallback,
+        )
         responses = await context.source.respond(batch) if requests else []
         judged = map(self._judgement, responses, [request.span for request in requests])
         return [refused.get(index) or next(judged) for index in range(len(inputs))]

@@ -18,6 +18,7 @@ from ...inputs.secrets import redacted
 from ..backends import provider_of
 from ..judgement import Request
 from ..questionnaire import Questionnaire, Reply
+from ..service.pacing import Pace
 from ..service.retries import transport_settings, with_retries
 from ..tracing import Span, captures_text
 from .background import until_exit
@@ -39,6 +40,8 @@ class AgentAsker:
     ) -> None:
         self._model, self._provider = model, provider_of(questionnaire.identity)
         self._entered = False
+        # A model on this machine batches the requests that arrive together.
+        self._paced = nullcontext if self._provider.free else Pace().request
         self._agents: dict[Any, Agent[None, Any]] = {}
         self._options: dict[str, Any] = {"output_type": output_type, "instructions": instructions, "retries": retries}
 
@@ -48,8 +51,9 @@ class AgentAsker:
             await until_exit.enter_async_context(self._model)
         state, span = request.rendered.state, request.span
         prompt = str(state) if isinstance(state, str) else [StructuredContent(dict(state))]
-        with span.current() if span else nullcontext():
-            return await self._agent(span, request.rendered).run(prompt, model_settings=settings)
+        async with self._paced():
+            with span.current() if span else nullcontext():
+                return await self._agent(span, request.rendered).run(prompt, model_settings=settings)
 
     def _usage(self, responses: list[ModelResponse]) -> dict[str, Any]:
         usage: dict[str, Any] = {
