@@ -43,7 +43,12 @@ def test_faithfulness_to_a_source_past_the_context():
 
 @pytest.mark.parametrize(
     ("answer", "correct"),
-    [("It was written by Eric Blair.", True), ("Jane Austen", False), ("Not George Orwell, but Jane Austen.", False)],
+    [
+        ("It was written by Eric Blair.", True),
+        ("Jane Austen", False),
+        ("", False),
+        ("Not George Orwell, but Jane Austen.", False),
+    ],
 )
 def test_correctness(answer, correct):
     graded = {"question": "Who wrote 1984", "reference": ["George Orwell", "Eric Blair"], "answer": answer}

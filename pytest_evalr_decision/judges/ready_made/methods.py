@@ -83,7 +83,9 @@ async def correctness(reader: Reader) -> Finding:
         return Finding(await reader.ask(), {})
     question = reader.texts["question"].strip()
     question += "" if question.endswith(("?", ".", ":", "!")) else "?"
-    answer, references = reader.texts["answer"], [line for line in reader.texts["reference"].split("\n") if line]
+    # Given the question alone, the model would answer it from memory.
+    answer = reader.texts["answer"] if reader.texts["answer"].strip() else "I don't know."
+    references = [line for line in reader.texts["reference"].split("\n") if line]
     named = [each for each in references if set(words(each)) <= set(words(answer))]
     # Those that the answer names are asked first, and in two ways: the first sometimes misses even an exact match.
     rounds = [
