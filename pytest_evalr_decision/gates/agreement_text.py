@@ -105,8 +105,8 @@ def _shortfall(condition: Condition, measured: Measured, demand: Demand) -> str:
         )
     if name == "agreement bound" and not measured.as_fitted:
         return (
-            f"these labels show agreement {figure(actual or 0, required)} on new data, which is below the required "
-            f"{figure(required)}."
+            f"these labels promise only agreement {figure(actual or 0, required)} on new data, which is below the "
+            f"required {figure(required)}."
         )
     if name == "agreement bound":
         return (
