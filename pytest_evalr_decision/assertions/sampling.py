@@ -86,6 +86,8 @@ def _sample(
         except (Exception, SystemExit) as error:
             return _Result(case, number, error=error)
         except BaseException as error:  # Such as `pytest.fail` and a timeout, which must end the test now.
+            if type(error).__name__ in ("Skipped", "XFailed"):  # One case must not excuse the gate on all of them.
+                return _Result(case, number, error=error)
             error.add_note(f"In case {excerpt(str(case), 200)}.")
             raise
         return _Result(case, number, output)

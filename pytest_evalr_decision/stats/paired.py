@@ -15,6 +15,8 @@ FALSE_IMPROVEMENT_RATE = 0.008
 LARGE_CHANGE = 0.25
 """A change in the pass rate that counts however few the cases are."""
 
+_MANY_BROKEN = 0.001
+"""Cases that only just fail lose little credit, so passes are tested too, at this level."""
 _NEGLIGIBLE = 0.15
 """A smaller move is noise, unless it passes or fails a sample."""
 
@@ -76,6 +78,8 @@ class _Pair(NamedTuple):
     """Its change in credit as it was judged, and without any change of style."""
     variance: float
     """Of a move by chance, as far as the samples show it."""
+    step: float
+    """Its change in the share that passed, with or without a change of style, whichever is higher."""
 
     @property
     def move(self) -> float:
@@ -131,7 +135,9 @@ def _pairs(old: Case, new: Case, shifts: Mapping[str, float]) -> dict[_Key, _Pai
 def _pair(was: Sequence[Score], now: Sequence[Score], *unstyled: Sequence[Score]) -> _Pair:
     variance = _variance_of_mean(was) + _variance_of_mean(now)
     moves = (0.0, 0.0) if was == now else (_move(was, now), _move(*unstyled))
-    return _Pair(passing(was), passing(now), moves, variance)
+    before, after = passing(was), passing(now)
+    step = 0.0 if was == now else max(after - before, passing(unstyled[1]) - passing(unstyled[0]))
+    return _Pair(before, after, moves, variance, step)
 
 
 def _variance_of_mean(scores: Sequence[Score]) -> float:
@@ -171,6 +177,9 @@ def _groups(cases: Sequence[Mapping[_Key, _Pair]], caution: int) -> list[Group]:
         )
         for way in (1, -1)
     )
+    stepped = [case for case in cases if any(pair.step for pair in case.values())]
+    breaks = p_values([{key: round(1000 * pair.step) for key, pair in case.items()} for case in stepped], families)
+    losses |= {key: min(p, losses.get(key, 1.0)) for key, p in breaks.items() if p <= _MANY_BROKEN}
     groups = []
     for key, pairs in members.items():
         before, after = fmean(pair.before for pair in pairs), fmean(pair.after for pair in pairs)

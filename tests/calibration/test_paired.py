@@ -152,3 +152,10 @@ def test_the_corrected_interval_covers_the_truth():
     assert 0.93 <= fmean(covered) < 0.99
     assert rates.corrected([[True]], [True], []) is None
     assert rates.corrected([[True]], [True, False], [True, False]) is None
+
+
+@pytest.mark.parametrize(("was", "now"), [(0.95, 0.66), (0.75, 0.65)])
+def test_a_few_fixes_do_not_hide_many_cases_that_only_just_fail(was, now):
+    before = {str(n): Case({"ok": [was if n < 28 else 0.05 if n < 32 else 0.95]}) for n in range(120)}
+    after = {str(n): Case({"ok": [now if n < 28 else 0.95]}) for n in range(120)}
+    assert compare(before, after).change == "worse"
