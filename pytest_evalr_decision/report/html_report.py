@@ -16,7 +16,7 @@ from ..common.findings import finding
 from ..common.pages import content_policy, style_and_script, template
 from ..common.passages import gist_parts
 from ..common.text import counted, excerpt, listed, printable
-from . import rate_wording, wording
+from . import gate_wording, rate_wording, wording
 from .comparison.page import page_values
 from .field_plots import field_plots
 from .judgements import AGAINST_LABEL, statuses
@@ -61,7 +61,8 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.globals.update(say=wording, rates=rate_wording, counted=counted, excerpt=excerpt, listed=listed)
+    environment.globals.update(say=wording, gating=gate_wording, rates=rate_wording)
+    environment.globals.update(counted=counted, excerpt=excerpt, listed=listed)
     environment.globals.update(address=_address, finding=finding, gist_parts=gist_parts, against_label=AGAINST_LABEL)
     return environment
 

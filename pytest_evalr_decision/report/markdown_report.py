@@ -7,11 +7,12 @@ from collections.abc import Iterable, Iterator
 
 from ..common.records import GateRecord
 from ..common.text import counted
-from . import rate_wording, wording
+from . import gate_wording, rate_wording, wording
 from .checks import location
 from .comparison import markdown as compared
 from .comparison import phrases
 from .comparison.headline import headline
+from .gate_wording import fitted_misses, fitted_thresholds, gate_outcome
 from .markdown_text import code, fenced, table
 from .result import OUTCOMES, Judgement, RunResult
 
@@ -42,7 +43,9 @@ def render(result: RunResult) -> str:
     blocks += _section(None, _messages(result), shares["messages"])
     gates = sorted((gate for judge in result.judges for gate in judge.gates), key=lambda gate: gate["passed"])
     blocks += _section(
-        "Gates", (block for gate in gates for block in _gate(gate, wording.gate_outcome(gate, result))), shares["gates"]
+        "Gates",
+        (block for gate in gates for block in _gate(gate, gate_outcome(gate, result))),
+        shares["gates"],
     )
     blocks += _section("Worst cases", _worst(result), shares["worst"])
     blocks += _section("Calibration", _calibrations(result), shares["calibration"])
@@ -105,20 +108,20 @@ def _messages(result: RunResult) -> Iterator[str]:
 def _gate(gate: GateRecord, outcome: str) -> Iterator[str]:
     result = {"passed": "Passed", "failed": "FAILED", "xfailed": "Failed, as marked"}[outcome]
     yield (
-        f"**{result}:** {gate['gate']} of {code(gate['judge'])} on {wording.gate_rows(gate)}, "
-        f"{code(wording.gate_location(gate), 200)}"
+        f"**{result}:** {gate['gate']} of {code(gate['judge'])} on {gate_wording.gate_rows(gate)}, "
+        f"{code(gate_wording.gate_location(gate), 200)}"
     )
-    if summaries := [(field["name"], text) for field in gate["fields"] if (text := wording.field_summary(field))]:
+    if summaries := [(field["name"], text) for field in gate["fields"] if (text := gate_wording.field_summary(field))]:
         yield "\n".join(f"- {code(name)}: {text}" for name, text in summaries)
     rows = [
         [
             code(c["field"] or ""),
-            wording.condition_name(c),
-            *wording.figures(c),
+            gate_wording.condition_name(c),
+            *gate_wording.figures(c),
             "shown by the fit" if c.get("by_fit") else "met" if c["passed"] else "**NOT MET**",
         ]
         for c in gate["conditions"]
-        if not (c["passed"] and c["name"] in wording.ROUTINE)
+        if not (c["passed"] and c["name"] in gate_wording.ROUTINE)
     ]
     if rows:
         yield table(["Field", "Measure", "Actual:", "Required:", "Result"], rows)
@@ -128,7 +131,7 @@ def _gate(gate: GateRecord, outcome: str) -> Iterator[str]:
         facts.append(f"{name.capitalize()}: {code(value, 1500)}")
     if gate["hand_off_rate"] is not None:
         facts.append(f"Handed off: {wording.percent(gate['hand_off_rate'])}")
-    facts += [code(wording.part_phrase(part), 400) for part in gate["parts"]]
+    facts += [code(gate_wording.part_phrase(part), 400) for part in gate["parts"]]
     if baseline := gate["baseline"]:
         noun = rate_wording.case_noun(gate)
         facts.append(f"Baseline: {rate_wording.baseline_phrase(baseline, noun)}")
@@ -166,11 +169,11 @@ def _calibrations(result: RunResult) -> Iterator[str]:
             yield (
                 f"{code(judge.name)} on {counted(fit['fitted_rows'], 'row')}: {code(fit['path'], 200)} "
                 f"{'changed' if fit['changed'] else 'is unchanged'}. "
-                f"Before and after, {wording.calibration_rows(fit)}:"
+                f"Before and after, {gate_wording.calibration_rows(fit)}:"
             )
-            if missed := [(field["name"], text) for field in fit["fields"] if (text := wording.fitted_misses(field))]:
+            if missed := [(field["name"], text) for field in fit["fields"] if (text := fitted_misses(field))]:
                 yield "\n".join(f"- {code(name)}: {text}" for name, text in missed)
-            rows = [[code(f["name"]), wording.fitted_thresholds(f), *wording.changes(f, "→")] for f in fit["fields"]]
+            rows = [[code(f["name"]), fitted_thresholds(f), *gate_wording.changes(f, "→")] for f in fit["fields"]]
             yield table(["Field", "Thresholds", "Agreement", "Coverage"], rows)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from ..common.findings import odds
 from ..common.text import excerpt
-from . import wording
+from . import gate_wording, wording
 from .checks import location
 from .result import JudgeResult, RunResult
 from .terminal_lines import Lines
@@ -35,7 +35,7 @@ def _judge(out: Lines, judge: JudgeResult, result: RunResult) -> None:
     models = wording.models(judge)
     name = f"{judge.name} ({models})" if models else judge.name
     doubtful = judge.outcomes["wrong"] or judge.outcomes["unsure"]
-    outcomes = [wording.gate_outcome(gate, result) for gate in judge.gates]
+    outcomes = [gate_wording.gate_outcome(gate, result) for gate in judge.gates]
     failed = judge.not_judged or "failed" in outcomes
     style = "red" if failed else "yellow" if doubtful else "green"
     out.add(f"{name}: {'; '.join(filter(None, figures))}; cost {wording.cost(judge)}", style=style)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ..common.people import people_phrase
 from ..common.records import CalibrationRecord, GateRecord
 from ..common.text import counted, listed
-from . import rate_wording, wording
+from . import gate_wording, rate_wording, wording
 from .result import JudgeResult
 from .terminal_lines import Lines
 
@@ -30,18 +30,20 @@ def add_gates(out: Lines, judge: JudgeResult, outcomes: Sequence[str]) -> None:
 def _calibration(out: Lines, calibration: CalibrationRecord) -> None:
     result = f"wrote {calibration['path']}" if calibration["changed"] else f"{calibration['path']} is unchanged"
     out.add(f"calibrated on {counted(calibration['fitted_rows'], 'row')}: {result}", 1)
-    out.add(f"before -> after, {wording.calibration_rows(calibration)}:", 2)
+    out.add(f"before -> after, {gate_wording.calibration_rows(calibration)}:", 2)
     for field in calibration["fields"]:
-        if missed := wording.fitted_misses(field):
+        if missed := gate_wording.fitted_misses(field):
             out.add(f"{field['name']}: {missed}", 2)
-        agreement, coverage = wording.changes(field, "->")
-        out.add(f"{field['name']}: {wording.fitted_thresholds(field)}; agreement {agreement}, coverage {coverage}", 2)
+        agreement, coverage = gate_wording.changes(field, "->")
+        out.add(
+            f"{field['name']}: {gate_wording.fitted_thresholds(field)}; agreement {agreement}, coverage {coverage}", 2
+        )
 
 
 def _gate_in_brief(out: Lines, gate: GateRecord, outcome: str, *, with_news: bool = False) -> None:
     """A line for the rate, the baseline and each field."""
     main = {
-        each["field"]: wording.condition_phrase(each)
+        each["field"]: gate_wording.condition_phrase(each)
         for each in gate["conditions"]
         if each["name"] in ("pass rate", "agreement")
     }
@@ -49,8 +51,8 @@ def _gate_in_brief(out: Lines, gate: GateRecord, outcome: str, *, with_news: boo
     for line in rate_wording.in_brief(gate, main.get(None)):
         out.add(line, 2)
     for field in gate["fields"]:
-        agreement, interval = main.get(field["name"]), wording.field_interval(field)
-        phrases = [wording.field_misses(field), agreement, interval, people_phrase(field)]
+        agreement, interval = main.get(field["name"]), gate_wording.field_interval(field)
+        phrases = [gate_wording.field_misses(field), agreement, interval, people_phrase(field)]
         out.add(f"{field['name']}: {'; '.join(filter(None, phrases))}", 2)
     _hand_offs(out, gate)
     if with_news:
@@ -62,7 +64,9 @@ def _gate_in_brief(out: Lines, gate: GateRecord, outcome: str, *, with_news: boo
 
 def _gate_heading(out: Lines, gate: GateRecord, outcome: str) -> None:
     word, style = ("FAILED", "red") if outcome == "failed" else (outcome, None)
-    out.add(f"{gate['gate']} gate {word} on {wording.gate_rows(gate)}: {wording.gate_location(gate)}", 1, style)
+    out.add(
+        f"{gate['gate']} gate {word} on {gate_wording.gate_rows(gate)}: {gate_wording.gate_location(gate)}", 1, style
+    )
 
 
 def _gate(out: Lines, gate: GateRecord, outcome: str) -> None:
@@ -71,10 +75,10 @@ def _gate(out: Lines, gate: GateRecord, outcome: str) -> None:
     by_field: dict[str | None, list[str]] = {}
     failing = {condition["field"] for condition in gate["conditions"] if not condition["passed"]}
     for condition in gate["conditions"]:
-        routine = out.quiet or (condition["name"] in wording.ROUTINE and not out.verbose)
+        routine = out.quiet or (condition["name"] in gate_wording.ROUTINE and not out.verbose)
         if not (condition["passed"] and routine):
-            by_field.setdefault(condition["field"], []).append(wording.condition_phrase(condition))
-    summaries = {field["name"]: wording.field_summary(field) for field in gate["fields"]}
+            by_field.setdefault(condition["field"], []).append(gate_wording.condition_phrase(condition))
+    summaries = {field["name"]: gate_wording.field_summary(field) for field in gate["fields"]}
     for field, phrases in by_field.items():
         if field is not None and summaries.get(field):
             out.add(f"{field}: {summaries[field]}", 2)
@@ -94,7 +98,7 @@ def _hand_offs(out: Lines, gate: GateRecord) -> None:
     if gate["hand_off_rate"] is not None:
         out.add(f"handed off {wording.percent(gate['hand_off_rate'])}", 2)
     for part in gate["parts"]:
-        out.add(wording.part_phrase(part), 2)
+        out.add(gate_wording.part_phrase(part), 2)
 
 
 def _baseline(out: Lines, gate: GateRecord, *, failed_for_it: bool) -> None:
