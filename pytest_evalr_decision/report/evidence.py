@@ -31,18 +31,19 @@ _FAILED_GATE = ("judge", "The judge failed its gate: it is not close enough to t
 _AGAINST_LABEL = ("judge", "This very output is labelled as the test expects, so the judge or that label is wrong.")
 _CHANGED = ("judge", "The judge has changed since the baseline was stored, so the application may not have.")
 _UNSURE = ("judge", "The judge is unsure. Make the question more specific, add a fallback, or label such outputs.")
-_UNCHECKED = (
-    "judge",
-    "The judge is sure, but unchecked: this run did not measure it against labels. So read the output: if it "
-    "really is bad, fix the application.",
+_UNLABELLED = (
+    "unchecked judge",
+    "Read the output: if it really is bad, fix the application. With no labels, nothing shows that the judge is right.",
+)
+_UNGATED = (
+    "unchecked judge",
+    "Read the output: if it really is bad, fix the application. The judge has labels, but no `assert_agreement` in "
+    "this run held that field to them.",
 )
 _TRUSTED = ("application", "The judge is sure, and it passed its gate against the labels.")
 _PARTLY = ("application", "The judge is sure in a field where it meets its gate, though it fails the gate in another.")
 _CALIBRATED = ("application", "The judge is sure, and it is calibrated on labels.")
-_WORSE = (
-    "application",
-    "The same judge scored the baseline's outputs higher. It is unchecked against labels, so read the new ones.",
-)
+_WORSE = ("application", "The same judge scored the baseline's outputs higher. Read the cases that broke.")
 _PLAINLY = ("application", "Outputs are empty, or fail the test's own check=. No judge is needed to see that.")
 _BASELINE = ("baseline", "The baseline is missing or out of date. The test's message gives the command to store it.")
 _OTHER = ("other", "No judgement failed. See pytest's message.")
@@ -97,10 +98,12 @@ class _Evidence:
         elif test.error not in (None, "AssertionError", "NotJudged") and test.outcome == "error":
             reason, failing = _OTHER, []
         else:
-            versions = {(record["judge"], record["key"]): record.get("version") for record in judgements}
+            # After a hand-off, the last record of a key is the fallback's.
+            answered = {(record["judge"], record["key"]): record for record in judgements}
             of_gate = self._of_gate(gates[0], failing) if gates else None
-            reason = of_gate or self._of_checks(failing, versions) or (_PLAINLY if gates else _OTHER)
-            if reason is _UNCHECKED and any(gate["baseline"] and gate["baseline"]["regressed"] for gate in gates):
+            reason = of_gate or self._of_checks(failing, answered) or (_PLAINLY if gates else _OTHER)
+            regressed = any(gate["baseline"] and gate["baseline"]["regressed"] for gate in gates)
+            if regressed and reason in (_UNLABELLED, _UNGATED, _UNSURE):
                 reason = _WORSE
         keys = sorted({(record["judge"], record["key"]) for record in unmade or failing})
         return test._replace(points_to=reason[0], reason=reason[1], judgements=[list(key) for key in keys])
@@ -121,13 +124,13 @@ class _Evidence:
         mostly_right = all((f["metrics"].get("kappa") or 0) >= 0.6 for f in gate["fields"] if f["name"] in short)
         return _DOUBTED if mostly_right and 2 * very_sure > len(wrong) else _FAILED_GATE
 
-    def _of_checks(self, failing: Iterable[CheckRecord], versions: Mapping[tuple[str, str], Any]) -> _Reason | None:
+    def _of_checks(self, failing: Iterable[CheckRecord], answered: Mapping[tuple[str, str], Any]) -> _Reason | None:
         """The commonest reason. An output that is wrong in one field is wrong, however unsure the others are."""
-        ranks = [_PLAINLY, _TRUSTED, _PARTLY, _CALIBRATED, _AGAINST_LABEL, _FAILED_GATE, _UNCHECKED, _UNSURE]
+        ranks = [_PLAINLY, _TRUSTED, _PARTLY, _CALIBRATED, _AGAINST_LABEL, _FAILED_GATE, _UNGATED, _UNLABELLED, _UNSURE]
         reasons = [
             min(
                 (
-                    self._of_field(check, field, versions.get((check["judge"], check["key"])))
+                    self._of_field(check, field, answered.get((check["judge"], check["key"]), {}))
                     for field in check["fields"]
                     if field["outcome"] != "passed"
                 ),
@@ -137,8 +140,8 @@ class _Evidence:
         ]
         return max(ranks, key=reasons.count) if reasons else None
 
-    def _of_field(self, check: CheckRecord, field: Mapping[str, Any], version: str | None) -> _Reason:
-        name, kinds = field["name"], self._by_judge[check["judge"]]
+    def _of_field(self, check: CheckRecord, field: Mapping[str, Any], judgement: Mapping[str, Any]) -> _Reason:
+        name, kinds, version = field["name"], self._by_judge[check["judge"]], judgement.get("version")
         if name == CHECK_FIELD:
             return _PLAINLY
         if field["outcome"] == "unsure":
@@ -149,8 +152,10 @@ class _Evidence:
         gates = [g for g in kinds["gate"] if g["gate"] != "pass rate" and g.get("version", version) == version]
         if met := [each["passed"] for gate in gates for each in gate["conditions"] if each["field"] == name]:
             return _FAILED_GATE if not all(met) else _PARTLY if any(map(_unmet, gates)) else _TRUSTED
-        fitted = any(setup["version"] == version and name in setup.get("fitted", ()) for setup in kinds["judge"])
-        return _CALIBRATED if fitted else _UNCHECKED
+        setups = [setup for setup in kinds["judge"] if setup["version"] == version]
+        if any(name in setup.get("fitted", ()) for setup in setups) and not judgement.get("fallback"):
+            return _CALIBRATED
+        return _UNGATED if any(setup["labels"] for setup in setups) else _UNLABELLED
 
 
 def _unmet(gate: GateRecord) -> set[str]:

@@ -39,6 +39,7 @@ STATUSES = {
 TEST_OUTCOMES = ("failed", "error", "passed", "skipped", "xfailed", "xpassed")
 SUSPECTS = {
     "application": "the application",
+    "unchecked judge": "the application or an unchecked judge",
     "recording": "a missing recording",
     "not judged": "a judgement that was not made",
     "judge": "the judge",
