@@ -105,3 +105,9 @@ def test_replays_are_alike_and_more_samples_record_only_the_new(app, service, ca
     assert "evalr: samples: 20 of 20" in capfd.readouterr().err
     answers = [[line.partition("answers")[2] for line in run.outlines if "answers" in line] for run in runs]
     assert answers[0] == answers[1] == answers[2] != []
+
+
+@pytest.mark.parametrize("excuse", [pytest.skip, pytest.xfail])
+def test_one_case_cannot_skip_them_all(excuse):
+    with pytest.raises(AssertionError, match=r"raised in 1 of 2 cases:\n  b: "):
+        sample(lambda text: text or excuse("no key"), {"a": "Hello", "b": ""})
