@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 from .interfaces import interfaces, recording
+from .misses import misses
 from .page import page
 from .sampling import sampling
 from .speed import peers, scale
@@ -15,6 +16,7 @@ TIMED = {
     "peers": peers,
     "scale": scale,
     "interfaces": interfaces,
+    "misses": misses,
     "page": page,
     "recording": recording,
     "sampling": sampling,

@@ -40,7 +40,6 @@ def _jobs(size: int) -> dict[str, tuple[Job, str]]:
         "snapshots": (Job(suites.variant("snapshot", size, "Verdict", _SNAPSHOT, "--snapshot-update")), "tests"),
         "-n 2": (Job(replay, ["-n", "2"], "ours-xdist"), "tests"),
         "--evalr-prune": (Job(replay, ["--evalr-prune"]), "tests"),
-        "every test misses, --tb=line": (Job(replay, ["--tb=line"], env={"CHANGE": " Bye."}, status=1), "tests"),
         "label queue": (Job(replay, ["--evalr-label-queue=queue.csv"]), "tests"),
         "pass rate with a baseline": (Job(rate), "tests"),
         "every case misses": (Job(rate, env={"CHANGE": " Bye."}, status=1), "pass rate with a baseline"),

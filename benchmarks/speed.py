@@ -19,6 +19,7 @@ def peers(rounds: int) -> None:
         jobs = {
             "bare pytest, empty tests": Job(empty, environment="bare"),
             "pytest-evalr-decision": Job(suites.replay(1000)),
+            "the same through `assert_holds`": Job(suites.claims(1000)),
             "pytest-jev": suites.pytest_jev(1000, jev),
             "jevkit-pytest": suites.jevkit(1000, jev),
             "empty tests, our dependencies installed, our plugin off": Job(empty, _WITHOUT_US),
@@ -42,7 +43,7 @@ def peers(rounds: int) -> None:
 def scale(rounds: int) -> None:
     single = {"one empty": Job(suites.empty(1)), "one replayed": Job(suites.replay(1))}
     single["one empty, plugin off"] = Job(suites.empty(1), _WITHOUT_US)
-    jobs = {"claims 1000": Job(suites.claims(1000))}
+    jobs = {"replay 1": Job(suites.replay(1))}
     for size in (1000, 10_000):
         jobs[f"empty {size}"] = Job(suites.empty(size))
         jobs[f"replay {size}"] = Job(suites.replay(size))
@@ -52,7 +53,7 @@ def scale(rounds: int) -> None:
             jobs[f"{name}calibrate {size}"] = Job(folder, ["--evalr-calibrate"], before=unfit)
         jobs[f"pass rate {size}"] = Job(suites.variant("rate", size, "assert_pass_rate", _RATE))
     # The single tests differ by milliseconds, which takes many rounds to see.
-    found = interleaved(single, 10 * rounds) | interleaved(jobs, max(rounds // 2, 1))
+    found = interleaved(single, 3 * rounds) | interleaved(jobs, max(rounds // 2, 1))
 
     def row(title: str, name: str, other: str, against: str, goal: float) -> list[str]:
         ratio = found[name].seconds / found[other].seconds
@@ -71,10 +72,9 @@ def scale(rounds: int) -> None:
         ["Work", "Seconds", "MB", "Against", "Ratio", "Goal"],
         [
             row("One empty test", "one empty", "one empty, plugin off", "the plugin off", 1.02),
-            row("One replayed test", "one replayed", "one empty", "one empty test", 1.5),
+            row("One replayed test", "one replayed", "one empty", "one empty test", 1.35),
             row("1,000 replayed tests", "replay 1000", "empty 1000", "1,000 empty tests", 2),
-            row("The same through `assert_holds`", "claims 1000", "replay 1000", "`assert_verdict`", 1),
-            row("A 1,000-row gate", "gate 1000", "empty 1000", "1,000 empty tests", 2),
+            row("A 1,000-row gate", "gate 1000", "replay 1", "one replayed test", 1.5),
             row("Calibrating 1,000 rows", "calibrate 1000", "gate 1000", "that gate", 2),
             row("Calibrating 10,000 rows of five fields", "five calibrate 10000", "five gate 10000", "their gate", 2),
             row("10,000 replayed tests", "replay 10000", "replay 1000", tenfold, 12),

@@ -2,6 +2,7 @@
 
 import csv
 import random
+from functools import cache
 from pathlib import Path
 
 from tests.support.standin import StandIn
@@ -58,6 +59,16 @@ def recorded(folder: Path, *args: str) -> Path:
     return folder
 
 
+def _recorded_at_once(folder: Path, size: int) -> Path:
+    """Record the texts in one batch, which is far quicker than a test at a time."""
+    tests = (folder / "test_it.py").read_text("utf-8")
+    batch = f"def test_all(decision_judge):\n    decision_judge(Quality).batch(map(text, range({size})))"
+    (folder / "test_it.py").write_text(head(THREE, "Verdict") + batch, "utf-8")
+    recorded(folder)
+    (folder / "test_it.py").write_text(tests, "utf-8")
+    return folder
+
+
 def empty(size: int) -> Path:
     return project(f"empty-{size}", {"test_it.py": _TEXT + _EACH.format(size=size, fixtures="", body="assert text(n)")})
 
@@ -70,10 +81,11 @@ def unjudged(size: int) -> Path:
     return project(f"unjudged-{size}", {"test_it.py": source + test})
 
 
+@cache
 def replay(size: int) -> Path:
     body = "assert_verdict(decision_judge(Quality)(text(n)), polite=True, resolved=True, accurate=True)"
     source = head(THREE, "assert_verdict") + _EACH.format(size=size, fixtures=", decision_judge", body=body)
-    return recorded(project(f"replay-{size}", {"test_it.py": source}))
+    return _recorded_at_once(project(f"replay-{size}", {"test_it.py": source}), size)
 
 
 def claims(size: int) -> Path:
@@ -95,6 +107,7 @@ def variant(name: str, size: int, imports: str, test: str, *args: str) -> Path:
     return folder
 
 
+@cache
 def labelled(size: int, fields: int = 3) -> Path:
     """A gate on rows where the stand-in is a well-calibrated judge. `LABELS` names the file."""
     names, chance = list(QUESTIONS)[:fields], random.Random(size)

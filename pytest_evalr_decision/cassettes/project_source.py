@@ -13,6 +13,7 @@ _RECORDS = r"evalr|judge"
 _TEST = r"(?m)^\s*(?:(?:async )?def test|class Test)"
 # What only picks or orders the tests changes no recording.
 _ORDERING = r"(?m)^def pytest_collection_modifyitems.*(?:\n(?:[ \t)].*)?)*"
+_INSTALLED = ("site-packages", "_pytest")  # xdist copies pytest into the checkout of a worker on another machine.
 _NOT_SWITCHES = r"HOME|USER|PATH|PWD|SHELL|TERM|PYTEST_\w+|\w*(?:KEY|TOKEN|SECRET|PASSWORD|PASS)(?:_\d+)?"
 
 
@@ -26,7 +27,7 @@ class ProjectSource:
 
     def __init__(self, root: Path, skipped_folders: Sequence[str] = ()) -> None:
         self._root = root.resolve()
-        self._skipped = skipped_folders
+        self._skipped = [*skipped_folders, *_INSTALLED]
 
     @cached_property
     def switches(self) -> set[str]:
@@ -78,7 +79,7 @@ class ProjectSource:
                 name
                 for name in subfolders
                 if not any(fnmatch(name, pattern) for pattern in self._skipped)
-                and not Path(folder, name, "pyvenv.cfg").exists()
+                and not any(Path(folder, name, mark).exists() for mark in ("pyvenv.cfg", "conda-meta"))
             ]
             yield Path(folder), names
 
