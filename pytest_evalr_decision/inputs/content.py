@@ -1,6 +1,7 @@
 """What there is to judge in an input: text, a conversation, or named fields."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import is_dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -9,7 +10,7 @@ from pydantic import BaseModel
 
 from ..common.errors import InvalidInput
 from .arrays import is_row
-from .conversation import Conversation
+from .conversation import Conversation, conversation_entries
 from .plain_data import plain_input
 from .refusals import is_plain
 from .rendered import RenderedInput, Section, conversation_lines, value_text
@@ -29,18 +30,20 @@ def descriptions(input_type: type[BaseModel]) -> dict[str, str | None]:
 
 
 def content_of(input: Any) -> tuple[str | Conversation | list[InputField], str | None]:
-    """The input as text, a conversation or fields; and `RenderedInput.verbatim`."""
+    """The input as text, a conversation or fields; and `RenderedInput.verbatim`. An empty one has no fields."""
     if type(input) is str and is_plain(input):
         return input, None
     if type(input) is dict and "type" not in input and all(type(k) is str and is_plain(v) for k, v in input.items()):
         return _named_content(input, input)  # The usual case, and much quicker. A `type` may mark a file.
     data = plain_input(input, judged=True)
-    if isinstance(input, str) or isinstance(data, Conversation):
+    if isinstance(input, str):
         return data, None
+    if isinstance(data, Conversation):
+        return [] if _says_nothing(data) else data, None
     if input is None or (isinstance(input, list | tuple) and not input):
         return [], None
     if isinstance(input, list | tuple) and not all(map(is_plain, data)):
-        return load_conversation(data), None
+        return [] if _says_nothing(conversation := load_conversation(data)) else conversation, None
     if not (isinstance(input, BaseModel | Mapping) or is_dataclass(input) or is_row(input)):
         raise InvalidInput(
             "A judge reads a string, a mapping, a Pydantic model or a list of messages, "
@@ -50,7 +53,7 @@ def content_of(input: Any) -> tuple[str | Conversation | list[InputField], str |
 
 
 def _named_content(input: Any, data: dict[str, Any]) -> tuple[Conversation | list[InputField], str | None]:
-    if not any(held.strip() if isinstance(held, str) else held not in (None, [], {}) for held in data.values()):
+    if _says_nothing(data) or all(map(_says_nothing, data.values())):
         return [], None
     described = descriptions(type(input)) if isinstance(input, BaseModel) else {}
 
@@ -59,7 +62,25 @@ def _named_content(input: Any, data: dict[str, Any]) -> tuple[Conversation | lis
 
     if all(map(is_plain, data.values())) or (read := with_conversations(data)) == data:
         return fields(data), None
+    if all(map(_says_nothing, [read] if isinstance(read, Conversation) else read.values())):
+        return [], None
     return read if isinstance(read, Conversation) else fields(read), joined(fields(data), body).text
+
+
+def is_empty(value: Any) -> bool:
+    """Whether it would be refused as an input's only field, for having nothing to judge."""
+    with suppress(InvalidInput):
+        return not content_of({"": value})[0]
+    return False
+
+
+def _says_nothing(held: Any) -> bool:
+    """A client returns a message with no content when its model was cut short or filtered."""
+    if isinstance(held, Conversation):
+        return all(_says_nothing(said) for _, said in conversation_entries(held))
+    if isinstance(held, dict) and held.get("role") == "assistant" and "content" in held:
+        return all(_says_nothing(part) for name, part in held.items() if name != "role")
+    return not held.strip() if isinstance(held, str) else held in (None, [], {})
 
 
 def _value(held: Any) -> str | list[str]:

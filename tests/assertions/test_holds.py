@@ -123,6 +123,15 @@ def test_any_words_make_a_field_of_their_own(holds):
         ("Hi", [], {"never": ["says sk-" + "A1" * 12]}, SecretFound, "A claim holds an OpenAI key"),
         (" ", [], {"never": ["is rude"], "context": "Hello?"}, InvalidInput, "empty"),
         (None, [], {"never": ["is rude"], "context": "Hello?"}, InvalidInput, "empty"),
+        (b" ", [], {"never": ["is rude"], "context": "Hello?"}, InvalidInput, "empty"),
+        ([{"role": "assistant", "content": None}], [], {"never": ["is rude"]}, InvalidInput, "empty"),
+        (
+            {"role": "assistant", "content": [], "stop_reason": "max_tokens"},
+            [],
+            {"never": ["is rude"], "context": "Hello?"},
+            InvalidInput,
+            "empty",
+        ),
     ],
 )
 def test_what_could_not_be_a_real_check_is_refused(holds, output, claims, options, error, message):

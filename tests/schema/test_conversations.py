@@ -296,3 +296,19 @@ def test_real_transcripts_are_judged_labelled_and_replayed_with_their_calls(proj
     assert sum("tool_call" in entry for entry in entries) == sum(len(m.get("tool_calls") or ()) for m in messages)
     assert sum("tool_return" in entry for entry in entries) == sum(m["role"] == "tool" for m in messages)
     project.run().assert_outcomes(passed=count + 1)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        ChatCompletionMessage(role="assistant", content=None),
+        {"role": "assistant", "content": ""},
+        [{"role": "assistant", "content": " "}],
+        [ai.ModelResponse([ai.TextPart("")])],
+    ],
+)
+def test_a_reply_with_no_content_is_empty(reply):
+    for input in (reply, {"reply": reply}):
+        with pytest.raises(InvalidInput, match="is empty"):
+            state(input)
+    assert ASKED in state({"request": ASKED, "reply": reply})
