@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from ..common.errors import InvalidUse
 from ..common.text import listed, suggestion
+from ..inputs.secrets import redacted
 from ..schema.answers import round_probability
 from ..schema.fields import VerdictField, shown
 from ..schema.structure import verdict_fields
@@ -128,6 +129,8 @@ def check_fields(verdict: Verdict[Any], expected: Expectations, given_bars: Mapp
                 "outcome": outcome,
             }
         )
+        if outcome != "passed" and field.kind == "rubric" and (meaning := field.options.get(actual)):
+            checks[-1]["meaning"] = redacted(meaning)
         if field.kind == "yes_no" and bar is not None:
             yes_at = verdict.boolean_threshold.get(name, DEFAULT_BOOLEAN_THRESHOLD)
             if bar < yes_at or bar < 1 - yes_at:

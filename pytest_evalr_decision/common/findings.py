@@ -27,12 +27,13 @@ def finding(check: FieldCheck, *, by_label: bool = False) -> str:
         if not unsure or probability is None:
             return against_label(expected, actual, probability) + ", but handed off" * unsure
         return f"labelled {expected}, but the judge is unsure; {odds(check, actual)}"
+    said = actual + (f' ("{excerpt(check["meaning"], _VALUE_LENGTH)}")' if "meaning" in check else "")
     if probability is None:
         lacking = "" if check["bar"] is None else f"; it has no probability, and needs {figure(check['bar'])}"
-        return f"expected {expected}, got {actual}{lacking}"
+        return f"expected {expected}, got {said}{lacking}"
     if not unsure:
-        return f"expected {expected}, got {actual}; {odds(check)}"
-    guess = "" if actual in (expected, "True", "False") else f" (its best guess is {actual})"
+        return f"expected {expected}, got {said}; {odds(check)}"
+    guess = "" if actual in (expected, "True", "False") else f" (its best guess is {said})"
     return f"expected {expected}, but the judge is unsure{guess}; {odds(check)}"
 
 

@@ -24,6 +24,8 @@ class FieldSetup(TypedDict):
     """`yes_no`, `choice`, `rubric`, `options` or `number`."""
     question: str | None
     options: list[Any]
+    meanings: NotRequired[list[str | None]]
+    """What each level of a rubric stands for, in the order of `options`."""
     yes_threshold: float | None
     bar: float | None
 
@@ -96,6 +98,8 @@ class FieldCheck(TypedDict):
     expected: str
     """As a message shows it: `True`, `at_least(4)`. For a labelled row, the label."""
     actual: str
+    meaning: NotRequired[str]
+    """What `actual` stands for, when it is a rubric's level that did not pass."""
     probability: float | None
     """Of what was expected; for a labelled row, the judge's confidence in its own answer."""
     bar: float | None

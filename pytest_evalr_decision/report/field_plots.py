@@ -6,6 +6,7 @@ from typing import Any
 from ..common.records import FieldResult, FieldSetup, GateRecord
 from . import plot_data, plots
 from .result import Judgement, JudgeResult
+from .wording import question
 
 _FEWEST_FOR_A_SPREAD = 10
 
@@ -43,7 +44,7 @@ def _measured(field: FieldResult, setup: FieldSetup | None, gate: GateRecord) ->
     return {
         "result": field,
         "gate": gate,
-        "question": setup["question"] if setup else None,
+        "question": question(setup) if setup else None,
         "commonest": plot_data.shown(field["metrics"]["commonest"]),
         "trade_off": plots.trade_off(field),
         "reliability": plots.reliability(field),

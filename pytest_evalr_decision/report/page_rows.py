@@ -9,6 +9,7 @@ from ..common.records import CheckRecord
 from .json_report import strict_json
 from .judgements import AGAINST_LABEL
 from .result import STATUSES, Call, Judgement, RunResult
+from .wording import question
 
 STATUS_NAMES = {status: status for status in STATUSES} | {
     "abstains": "unsure of a labelled row",
@@ -56,7 +57,7 @@ def rows_json(result: RunResult, judgements: Sequence[Judgement], statuses: Sequ
         for j, found in zip(judgements, statuses, strict=True)
     ]
     setups = [
-        (judge.name, setup["version"], [(field["name"], field["question"]) for field in setup["fields"]])
+        (judge.name, setup["version"], [(field["name"], question(field)) for field in setup["fields"]])
         for judge in result.judges
         for setup in judge.setups
     ]

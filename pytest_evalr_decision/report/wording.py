@@ -13,7 +13,7 @@ from .result import OUTCOMES, SUSPECTS
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from ..common.records import CheckRecord, MovedRecord
+    from ..common.records import CheckRecord, FieldSetup, MovedRecord
     from .result import FailedTest, Judgement, JudgeResult, RunResult
 
 
@@ -114,6 +114,12 @@ def cost(judge: JudgeResult) -> str:
     if judge.cost is not None:
         return money(judge.cost)
     return "unknown" if judge.sources["recorded"] or judge.sources["live"] else "$0"
+
+
+def question(field: FieldSetup) -> str:
+    """A field's question, and what a rubric's levels stand for: `How late is it? 0: On time. · 1: A day late.`"""
+    levels = zip(field["options"], field.get("meanings", ()), strict=False)
+    return f"{field['question'] or ''} {' · '.join(f'{level}: {meaning}' for level, meaning in levels)}".strip()
 
 
 def findings(check: CheckRecord) -> list[str]:

@@ -44,6 +44,7 @@ def judge_record(judge: Judge[Any], labels: str | None) -> JudgeRecord:
                 "kind": field.kind,
                 "question": redacted(field.question),
                 "options": list(field.options),
+                "meanings": [redacted(each) for each in field.options.values()] if field.kind == "rubric" else [],
                 "yes_threshold": first.thresholds.yes.get(field.name),
                 "bar": first.thresholds.bars.get(field.name),
             }

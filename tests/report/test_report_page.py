@@ -287,3 +287,20 @@ def test_follows_the_colour_scheme(show):
         return int(page.evaluate("getComputedStyle(document.body).backgroundColor").split(",")[1])
 
     assert brightness("dark") < 50 < 200 < brightness("light")
+
+
+def test_a_rubrics_levels_are_given_in_words(project, browser):
+    project.module("""
+        from pydantic_ai import Rubric
+
+        class Review(BaseModel):
+            effort: Rubric(["Nothing is <b>left</b>.", "One step is left.", "They must start over."])
+
+        def test_it(decision_judge): assert_verdict(decision_judge(Review)("effort=2:0.9"), effort=0)
+    """)
+    result = project.record("--evalr-report=r.html")
+    result.stdout.fnmatch_lines(['E * expected 0, got 2 ("They must start over."); P(0) = 0.05, needs 0.70'])
+    with browser.new_page() as page:
+        page.goto((project.path / "r.html").as_uri())
+        assert 'got 2 ("They must start over.")' in page.inner_text("#failures")
+        assert "0: Nothing is <b>left</b>. · 1: One step is left." in page.inner_text("#list > li")
