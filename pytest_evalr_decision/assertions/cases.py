@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from ..common.errors import InvalidUse
 from ..common.text import counted, listed
 from ..inputs.chat_messages import is_message
+from ..inputs.content import is_blank
 from ..inputs.pydantic_ai_messages import is_conversation
 from ..schema.structure import verdict_fields
 from .checks import Expectations, expectations
@@ -68,20 +69,16 @@ def is_empty(output: Any) -> bool:
     """Whether the application said nothing: at all, to a chat's last prompt, or in the fields named for a reply."""
     match output:
         case [*_, {"role": "user", "content": str()}, {"role": "assistant", **said}]:
-            return all(map(_is_blank, said.values()))
+            return all(map(is_blank, said.values()))
     if isinstance(output, BaseModel | Mapping):
         held = dict(output)
     elif is_dataclass(output):
         held = {field.name: getattr(output, field.name) for field in fields(output)}
     else:
-        return _is_blank(output)
-    return all(map(_is_blank, [held[name] for name in _OUTPUT_FIELDS if name in held] or held.values()))
-
-
-def _is_blank(value: object) -> bool:
-    if isinstance(value, str):
-        return not value.strip()
-    return value is None or (isinstance(value, list | tuple | dict) and not value)
+        return is_blank(output)
+    if replies := [held[name] for name in _OUTPUT_FIELDS if name in held]:
+        return all(map(is_blank, replies))
+    return all(map(is_blank, held.values())) or is_blank(output)
 
 
 def tags_by_case(cases: Sequence[str], tags: Mapping[Any, Any] | None) -> dict[str, list[str]]:

@@ -13,7 +13,7 @@ from ..common.active import active_session
 from ..common.errors import InvalidUse, SecretFound
 from ..common.records import CLAIMS_JUDGE
 from ..common.text import digest, excerpt
-from ..inputs.content import is_empty
+from ..inputs.content import is_blank
 from ..inputs.redaction import Redaction
 from ..judges.backends import DEFAULT_MODEL
 from ..judges.decision import DecisionEvaluator
@@ -91,7 +91,7 @@ def assert_holds(
         bar, model = DEFAULT_MIN_CONFIDENCE if bar is None else bar, model or DEFAULT_MODEL
         judge = DecisionEvaluator(asked.verdict_type, model=model, min_confidence=bar, name=CLAIMS_JUDGE)
     # An empty output goes alone, to be refused: beside its context it would break no `never`.
-    alone = context is None or is_empty(output)
+    alone = context is None or is_blank(output)
     verdict: Verdict[Any] = judge({"output": output} if alone else {"context": context, "output": output})
     checks = check_fields(verdict, asked.expected, {})
     if log_checks(verdict, checks, "assertion") != "passed":

@@ -67,8 +67,10 @@ def _named_content(input: Any, data: dict[str, Any]) -> tuple[Conversation | lis
     return read if isinstance(read, Conversation) else fields(read), joined(fields(data), body).text
 
 
-def is_empty(value: Any) -> bool:
+def is_blank(value: Any) -> bool:
     """Whether it would be refused as an input's only field, for having nothing to judge."""
+    if isinstance(value, str):
+        return not value.strip()
     with suppress(InvalidInput):
         return not content_of({"": value})[0]
     return False

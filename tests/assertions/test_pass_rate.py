@@ -42,6 +42,7 @@ def test_an_error_is_never_averaged_away():
 
 
 CHAT = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": ""}]
+CUT_SHORT = {"object": "chat.completion", "choices": [{"message": CHAT[1], "finish_reason": "length"}]}
 
 
 class Turn(BaseModel):
@@ -51,7 +52,18 @@ class Turn(BaseModel):
 
 
 @pytest.mark.parametrize(
-    "empty", ["", " \n", None, [], {"text": ""}, {"source": "S", "answer": " "}, Turn(request="Hi", reply=None), CHAT]
+    "empty",
+    [
+        "",
+        " \n",
+        None,
+        [],
+        {"text": ""},
+        {"source": "S", "answer": " "},
+        Turn(request="Hi", reply=None),
+        CHAT,
+        CUT_SHORT,
+    ],
 )
 def test_an_empty_output_fails_its_case(empty):
     outputs = {"silent": empty, "fine": Turn(request="", reply="Hello")}
