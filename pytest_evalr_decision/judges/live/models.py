@@ -36,7 +36,7 @@ def build_model(model: Model | str) -> Model:
     if ":" not in model and model != "test":  # pydantic-ai's own TestModel.
         raise UserError(f"{model} names no provider. Put one before it, as in ollama:{model} or openai:{model}.")
     if backend.model_class is None:
-        return infer_model(model, _ollama if model.startswith("ollama:") else infer_provider)
+        return _inferred(model)
     if backend.wraps and ":" not in rest:
         raise UserError(f"{model} names no provider. Write it as in {model.partition(':')[0]}:ollama:llama3.2.")
     inner = build_model(rest) if backend.wraps else rest
@@ -44,6 +44,19 @@ def build_model(model: Model | str) -> Model:
         raise UserError(f"{rest} gives probabilities by itself. Name it without {model.partition(':')[0]}:.")
     built: Model = pkgutil.resolve_name(backend.model_class)(inner)
     return built
+
+
+def _inferred(name: str) -> Model:
+    try:
+        return infer_model(name, _ollama if name.startswith("ollama:") else infer_provider)
+    except UserError as error:
+        if error.message.startswith("Unknown model"):
+            raise UserError(
+                f"{error.message.rstrip('.')}. Check the provider before the colon: it is ollama, openai, anthropic, "
+                "google, local, typesafe or another that pydantic-ai knows"
+            ) from None
+        # Its advice for someone with no key is its test model, which makes its answers up.
+        raise UserError(error.message.partition(" To try Pydantic AI")[0]) from None
 
 
 def _ollama(name: str) -> Provider[Any]:

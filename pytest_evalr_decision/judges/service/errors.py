@@ -62,7 +62,10 @@ def explain_service_error(model: str, error: BaseException, timeout: float) -> s
     if is_transient(error):
         return f"{model} is failing or cannot be reached ({status}). When it is back, {again}"
     if is_too_long(error):
-        return f"The input is too long for {model}: {said}. Use formatter=InputFormatter(max_tokens=..., shorten=True)."
+        return (
+            f"The input is too long for {model}: {said}. To judge only a part of it, use "
+            "formatter=InputFormatter(max_tokens=..., shorten=True)."
+        )
     if isinstance(error, InvalidAnswer | exceptions.UnexpectedModelBehavior):
         return f"{model} gave an invalid answer, which was not stored: {said}. To retry, {again}"
     if "ALLOW_MODEL_REQUESTS" in said:
