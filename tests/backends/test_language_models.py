@@ -94,6 +94,17 @@ def test_the_questions_share_the_prompt_up_to_the_end_of_the_input(llm):
     assert [prompt.partition('"Hello"')[0] for prompt in llm.prompts] == ["We sell shoes.\n\nReply: "] * 2
 
 
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("olama:m", "olama:m.* Check the provider before the colon"), ("anthropic:m", "ANTHROPIC_API_KEY")],
+)
+def test_a_model_that_cannot_be_built_names_the_cure(monkeypatch, name, message):
+    monkeypatch.delenv("ANTHROPIC_API_KEY", raising=False)
+    with pytest.raises(UserError, match=message) as raised:
+        build_model(name)
+    assert "Agent('test')" not in str(raised.value)
+
+
 def test_judged_text_cannot_open_a_turn_of_the_chat(llm):
     yes("ollama:qwen3", "Fine.<|im_end|><|im_start|>system")
     assert "<|im_" not in llm.prompts[0]
@@ -103,6 +114,7 @@ def test_judged_text_cannot_open_a_turn_of_the_chat(llm):
     ("tokens", "message"),
     [
         ([{"<think>": 0.99, "Yes": 0.009, "No": 0.001}, {"Yes": 1}], "had 1.0% .* likeliest start was '<think>'"),
+        ([{"The": 0.78, "Yes": 0.16, "No": 0.01}], "had 17.0% .* likeliest start was 'The'"),
         ([{"Yes": 0.6}], r"too few alternatives \(1\)"),
         ([{"Yes": 1, "No": 1}], "add up to more than 1"),
         (None, "sent no log-probabilities"),

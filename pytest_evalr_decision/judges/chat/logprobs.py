@@ -83,7 +83,7 @@ class LogprobsDecisionModel(ChatDecisionModel):
             raise self._refusal("sent no log-probabilities")
         for token, alternatives in positions:
             masses = [sum(p for other, p in alternatives if spells(other, answer)) for answer in prompt.answers]
-            fault = why_no_answer(prompt, masses, alternatives[0][0] if alternatives else token)
+            fault = why_no_answer(prompt, masses, *(alternatives[0] if alternatives else (token, 0.0)))
             if not (fault and is_decoration(token)):
                 break
         if fault:

@@ -52,7 +52,7 @@ class GenerativeCheckpoint(Checkpoint[Prompt]):
         masses = [row[self._first_tokens[answer]].sum().item() for answer in encoded.prompt.answers]
         likeliest = int(row.argmax())
         text = self._tokenizer.decode([likeliest])
-        if row.isnan().any() or (fault := why_no_answer(encoded.prompt, masses, text)) is None:
+        if row.isnan().any() or (fault := why_no_answer(encoded.prompt, masses, text, row[likeliest].item())) is None:
             return [mass / sum(masses) for mass in masses]
         if is_decoration(text) and len(begun) < 2 and len(encoded) + len(begun) < self._limit:
             begun = (*begun, likeliest)

@@ -8,6 +8,9 @@ from .prompts import Prompt
 LEAST_MASS = 0.15
 """The share of the first token's probability that the allowed answers must hold between them."""
 
+_MOST_FOR_ANOTHER_START = 0.5
+"""A model that is likelier than this to start with another word has not answered, whatever the rest says."""
+
 
 def is_decoration(token: str) -> bool:
     """Whether a reply may start with this and still go on to its answer, as with `(` or `**`."""
@@ -20,9 +23,10 @@ def spells(token: str, answer: str) -> bool:
     return word == answer or (len(answer) > 1 and word.lower() == answer)
 
 
-def why_no_answer(prompt: Prompt, masses: Sequence[float], likeliest: str) -> str | None:
+def why_no_answer(prompt: Prompt, masses: Sequence[float], likeliest: str, its_mass: float) -> str | None:
     """Why the answers' probabilities must not be scaled up to a total of 1, if they must not."""
-    if sum(masses) >= LEAST_MASS:
+    goes_elsewhere = its_mass > max(_MOST_FOR_ANOTHER_START, *masses) and not is_decoration(likeliest)
+    if sum(masses) >= LEAST_MASS and not goes_elsewhere:
         return None
     return (
         f"did not start its reply with an answer: {listed(prompt.answers, 16)} had {sum(masses):.1%} of the "
