@@ -56,17 +56,23 @@ def conversation_of_messages(items: list[Any]) -> Conversation:
     entries = [entry for message in messages for entry in message.entries]
     if not any("tool_return" in entry for entry in entries):
         return Conversation(history=entries)
-    for is_result, run in groupby(entries, lambda entry: "tool_return" in entry):
-        if is_result:
-            _put_in_order(list(run))
+    for _, run in groupby(entries, lambda entry: "tool_return" in entry or "other" in entry):
+        _put_in_order(list(run))
     return laid_out(messages)
 
 
 def _put_in_order(entries: list[Entry]) -> None:
-    """Without their ids, only their order tells which of several results answers which call."""
-    results = sorted((entry["tool_return"] for entry in entries), key=itemgetter("call"))
-    for entry, result in zip(entries, results, strict=True):
-        entry["tool_return"] = {"name": result["name"], "content": result["content"]}
+    """Without their ids, only their order tells which of several results answers which call.
+
+    A result's other keys move with it.
+    """
+    call, numbered = 0, []
+    for entry in entries:
+        call = entry["tool_return"].pop("call") if "tool_return" in entry else call
+        numbered.append((call, dict(entry)))
+    for entry, (_, moved) in zip(entries, sorted(numbered, key=itemgetter(0)), strict=True):
+        entry.clear()
+        entry.update(moved)
 
 
 class _Reader:

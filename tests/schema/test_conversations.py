@@ -312,3 +312,12 @@ def test_a_reply_with_no_content_is_empty(reply):
         with pytest.raises(InvalidInput, match="is empty"):
             state(input)
     assert ASKED in state({"request": ASKED, "reply": reply})
+
+
+def test_results_with_keys_of_their_own_are_put_in_the_order_of_their_calls():
+    calls = [{"id": id, "function": {"name": "close", "arguments": "{}"}} for id in "ab"]
+    results = [{"role": "tool", "tool_call_id": id, "content": id, "host": id} for id in "ba"]
+    done = state([{"role": "user", "content": ASKED}, {"role": "assistant", "tool_calls": calls}, *results])["done"]
+    assert done[2:] == [
+        entry for id in "ab" for entry in ({"tool_return": {"name": "close", "content": id}}, {"other": {"host": id}})
+    ]
