@@ -304,3 +304,11 @@ def test_a_rubrics_levels_are_given_in_words(project, browser):
         page.goto((project.path / "r.html").as_uri())
         assert 'got 2 ("They must start over.")' in page.inner_text("#failures")
         assert "0: Nothing is <b>left</b>. · 1: One step is left." in page.inner_text("#list > li")
+
+
+def test_after_a_hand_off_the_probabilities_are_said_to_be_the_unsure_judges(show):
+    page = show(
+        [setup(), judgement("a", yes=0.55), judgement("a", yes=0, fallback=True), check("a", "wrong", None, None)]
+    )
+    lines = page.locator("#list .check").all_inner_texts()
+    assert lines[1:] == ["the judge is unsure; its best guess is True", "the fallback judged False"]

@@ -43,9 +43,11 @@ function fieldBlock(row, name) {
     node("p", "check", node("span", `mark ${status}`, status === "abstains" ? "unsure" : status), ` ${text}`)
   ));
   const answers = [];
+  // After a hand-off, the check is of the fallback's answer, and the probabilities under it are not.
+  const handedOff = row.calls.some((call) => call.fallback);
   for (const { fallback, answers: given } of row.calls) {
     for (const { value, confidence, threshold, probabilities } of given.filter((answer) => answer.name === name)) {
-      if (fallback || !lines.length) {
+      if (handedOff || !lines.length) {
         const unsure = confidence !== null && threshold !== null && confidence < threshold;
         const who = fallback ? "the fallback judged" : unsure ? "the judge is unsure; its best guess is" : "judged";
         answers.push(node("p", "check", `${who} ${shown(value)}`));
