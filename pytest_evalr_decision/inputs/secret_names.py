@@ -75,7 +75,7 @@ def is_credential_name(name: str) -> bool:
 def named_secrets(text: str) -> Iterator[Secret]:
     """The secrets that stand under a credential's name, in order."""
     small = text.replace("İ", "i").lower()  # That letter alone would change the text's length.
-    ends = {match.end() for stem in _STEMS if stem in small for match in re.finditer(stem + _REST, small)}
+    ends = {match.end() for stem in filter(small.__contains__, _STEMS) for match in re.finditer(stem + _REST, small)}
     done = 0
     for end in sorted(ends):
         name = re.match(_NAME_BEFORE, text[max(end - 70, 0) : end][::-1], re.ASCII | re.IGNORECASE)

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import quote, quote_plus, unquote
 
 from .secret_lookalikes import is_code, is_location, is_placeholder, is_random, is_word
@@ -29,8 +29,8 @@ class Variable(NamedTuple):
 def secret_variables() -> tuple[Variable, ...]:
     """Longest first, so that a secret which holds another goes whole."""
     # Listing `os.environ` decodes every name, which would take longer than all the rest of a search for secrets.
-    names = _telling_names(tuple(getattr(os.environ, "_data", os.environ)))
-    return _variables(tuple([(name, os.environ.get(name, "")) for name in names]))
+    undecoded = getattr(os.environ, "_data", os.environ)
+    return _variables(tuple([(name, undecoded.get(name, "")) for name in _telling_names(tuple(undecoded))]))
 
 
 def spellings(secrets: Iterable[str]) -> list[str]:
@@ -44,16 +44,16 @@ def spellings(secrets: Iterable[str]) -> list[str]:
 
 
 @lru_cache(maxsize=8)
-def _telling_names(names: tuple[str | bytes, ...]) -> tuple[str, ...]:
+def _telling_names(names: tuple[str | bytes, ...]) -> tuple[Any, ...]:
     telling = r"KEY|TOKEN|SECRET|PASS|_PWD?|AUTH|CREDENTIAL|APP_?ID|" + _ADDRESS
-    return tuple(name for name in map(os.fsdecode, names) if re.search(telling, name.upper()))
+    return tuple(name for name in names if re.search(telling, os.fsdecode(name).upper()))
 
 
 @lru_cache(maxsize=8)
-def _variables(environment: tuple[tuple[str, str], ...]) -> tuple[Variable, ...]:
+def _variables(environment: tuple[tuple[str | bytes, str | bytes], ...]) -> tuple[Variable, ...]:
     found = [
         Variable(name, spelling, is_placeholder(secret))
-        for name, value in environment
+        for name, value in (map(os.fsdecode, variable) for variable in environment)
         if (secret := _secret_in(name, value.strip()))
         for spelling in spellings([secret])
     ]

@@ -137,8 +137,8 @@ class Judge(ABC, Generic[FirstT_co, LastT_co]):
             raise
         if context.hand_off:
             judgements = [handed_off_if_unsure(judgement) for judgement in judgements]
-        for span, judgement in zip(spans, judgements, strict=False):
-            span.end(judgement.error)
+        for index, span in enumerate(spans):
+            span.end(judgements[index].error)
         return judgements
 
     @abstractmethod

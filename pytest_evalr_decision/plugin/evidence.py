@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from itertools import groupby
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 import pytest
@@ -16,9 +18,9 @@ if TYPE_CHECKING:
 
 def collected_tests(items: list[pytest.Item]) -> dict[Path, list[str]]:
     """The id of every test that was collected, deselected or not, by module."""
-    tests = defaultdict(list)
-    for item in items:
-        tests[item.path].append(item.nodeid)
+    tests: dict[Path, list[str]] = defaultdict(list)
+    for path, of_module in groupby(items, attrgetter("path")):
+        tests[path] += [item.nodeid for item in of_module]
     return dict(tests)
 
 
@@ -27,10 +29,10 @@ def evidence_of(config: pytest.Config, collected: Mapping[Path, list[str]]) -> E
     reporter = config.pluginmanager.get_plugin("terminalreporter")
     if reporter is None or config.getoption("lf", False) or config.getoption("pyargs", False):
         return None
-    passed, doubtful = set(), set()
+    passed, doubtful, kinds = set(), set(), (pytest.TestReport, pytest.CollectReport)
     for reports in reporter.stats.values():
         for report in reports:
-            if isinstance(report, pytest.TestReport | pytest.CollectReport):
+            if isinstance(report, kinds):
                 if not report.passed or hasattr(report, "wasxfail"):
                     doubtful.add(report.nodeid.partition("::")[0])
                 elif report.when == "call":

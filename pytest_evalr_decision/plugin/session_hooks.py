@@ -73,8 +73,8 @@ class SessionHooks:
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         log = self.session.log
-        for gate in log.take_gates():
-            item.user_properties.extend(gate_properties(gate))
+        while log.unreported_gates:
+            item.user_properties.extend(gate_properties(log.unreported_gates.pop(0)))
         report = yield
         if (failure := log.take_failure()) is not None:
             fail_report(report, failure, call)

@@ -20,7 +20,8 @@ class RunLog:
         self.test: str | None = None
         """The id of the running test."""
         self.records: list[Record] = []
-        self._gates: list[GateRecord] = []
+        self.unreported_gates: list[GateRecord] = []
+        """The tests' gates that the test runner has not yet taken."""
         self._numbers = count(1)
         self._failure: Exception | None = None
 
@@ -60,7 +61,7 @@ class RunLog:
     def add_gate(self, gate: GateRecord) -> None:
         """Add a test's gate. If some of its rows were not judged, the test fails whatever it does."""
         self.add({**gate, "number": next(self._numbers)})
-        self._gates.append(gate)
+        self.unreported_gates.append(gate)
         if any(condition["name"] == "judged" and not condition["passed"] for condition in gate["conditions"]):
             self.fail(NotJudged(gate["message"]))
 
@@ -79,11 +80,6 @@ class RunLog:
         """No test is left to fail, so a failure that has come since the last one fails the run."""
         if (failure := self.take_failure()) is not None:
             self.note(f"After the last test, {type(failure).__name__}: {failure}", fails_run=True)
-
-    def take_gates(self) -> list[GateRecord]:
-        """The tests' gates since the last call."""
-        gates, self._gates = self._gates, []
-        return gates
 
     def take_records(self) -> list[Record]:
         # Sliced and not swapped, since a test's threads may still be adding.
