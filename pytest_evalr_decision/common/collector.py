@@ -1,4 +1,4 @@
-"""Keeping Python's garbage collector out of work that makes many objects and no cycles."""
+"""Keeping Python's garbage collector out of work that makes many objects and no garbage: imports and records."""
 
 import gc
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """Otherwise it walks every record again and again, which takes longer than making them."""
+    """Otherwise it walks every one again and again, which takes longer than making them."""
     was_on = gc.isenabled()
     gc.disable()
     try:

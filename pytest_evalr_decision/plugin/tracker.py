@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import pytest
 
+from ..common.collector import collector_paused
 from ..common.errors import OUTSIDE_A_TEST, EvalrError, HandOff, InvalidUse
 from .failures import hide_our_frames
 from .run_state import RunState
@@ -46,7 +47,8 @@ class Tracker:
         return (self._hooks or self.hooks()).session
 
     def hooks(self) -> SessionHooks:
-        from .session_hooks import SessionHooks
+        with collector_paused():
+            from .session_hooks import SessionHooks
 
         with self._opening:
             if self._hooks is None:
