@@ -13,6 +13,7 @@ from ..gates.gate import Gate
 from ..stats.paired import Comparison, compare
 from .baseline_text import ACCEPT, UPDATE, Standing
 from .kept_losses import with_losses_kept
+from .stored import require_safe_update
 from .stored_baseline import Baseline
 
 
@@ -40,6 +41,7 @@ def hold_to_baseline(
         ids: What `shown_ids` gave. The baseline may have been stored before there was a hook.
         names: How to show a case, where that is not by its id.
     """
+    require_safe_update(snapshot)
     text, session = _stored_text(snapshot), active_session()
     stored = Baseline.loads(text)
     writing = snapshot.update_snapshots or (snapshot.update_new_snapshots_only and text is None)

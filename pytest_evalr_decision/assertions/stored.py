@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from ..common.errors import BrokenFile
+from ..common.errors import BrokenFile, InvalidUse
 from ..common.text import one_line
 
 FORMATS = {"fields": 1, "rows": 2}
@@ -43,3 +43,11 @@ def loads(section: str, text: object) -> dict[str, dict[str, Any]] | None:
     """The entries of `document`."""
     found = document(section, text)
     return found and found[section]
+
+
+def require_safe_update(snapshot: Any) -> None:
+    """Before version 7, syrupy takes no lock, so workers that update one file lose each other's snapshots."""
+    config = snapshot.session.pytest_session.config
+    is_locked = hasattr(config.option, "snapshot_file_lock_timeout")
+    if snapshot.update_snapshots and hasattr(config, "workerinput") and not is_locked:
+        raise InvalidUse("This syrupy can lose snapshots under xdist. Update without -n, or install syrupy 7 or later.")

@@ -69,12 +69,14 @@ def decision_judge() -> DecisionJudge:
 def verdict_snapshot(snapshot: SnapshotAssertion, pytestconfig: pytest.Config) -> VerdictSnapshot:
     """Compare a verdict with its stored snapshot: the same values, and probabilities within a tolerance."""
     from ..assertions.snapshot import VerdictExtension, VerdictSnapshot
+    from ..assertions.stored import require_safe_update
 
     if not hasattr(snapshot, "test_location"):
         raise InvalidUse(
             "verdict_snapshot needs syrupy's `snapshot` fixture, and another has taken its name. Rename that one, or "
             "if it is pytest-snapshot's, run these tests with `-p no:snapshot`."
         )
+    require_safe_update(snapshot)
     settings = pytestconfig.stash[TRACKER].session().settings
     assertion = VerdictSnapshot(
         session=snapshot.session,

@@ -1,5 +1,9 @@
+from importlib.metadata import version
+
 import pytest
 
+SYRUPY_LOCKS = int(version("syrupy").partition(".")[0]) >= 7
+NEEDS_LOCK = pytest.mark.skipif(not SYRUPY_LOCKS, reason="needs syrupy's lock")
 FILE = "__snapshots__/test_app.ambr"
 SUITE = """
 def test_reply(decision_judge, verdict_snapshot, snapshot):
@@ -52,7 +56,7 @@ def test_an_unsure_verdict_is_neither_stored_nor_matched(project, stored, update
     assert project.read(FILE) == stored
 
 
-@pytest.mark.parametrize("workers", [[], ["-n", "2"]], ids=["serial", "xdist"])
+@pytest.mark.parametrize("workers", [[], pytest.param(["-n", "2"], marks=NEEDS_LOCK)], ids=["serial", "xdist"])
 def test_a_miss_deletes_no_snapshot(project, stored, workers):
     project.run("--snapshot-update", *workers, env={"REPLY": "new"}).assert_outcomes(failed=1, passed=1)
     assert project.read(FILE) == stored
@@ -85,6 +89,15 @@ def test_an_outage_deletes_no_snapshot(project, stored):
     assert project.read(FILE) == stored
 
 
+@pytest.mark.skipif(SYRUPY_LOCKS, reason="needs a syrupy that takes no lock")
+def test_an_update_that_could_lose_snapshots_is_refused(project, stored):
+    result = project.run("--snapshot-update", "-n", "2")
+    result.assert_outcomes(errors=2)
+    result.stdout.fnmatch_lines(["*can lose snapshots under xdist. Update without -n*"])
+    assert project.read(FILE) == stored
+
+
+@NEEDS_LOCK
 def test_xdist_writes_the_same(project, stored):
     (project.path / FILE).unlink()
     assert project.run("--snapshot-update", "-n", "2").ret == 0
