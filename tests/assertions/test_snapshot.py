@@ -62,7 +62,7 @@ def test_a_miss_deletes_no_snapshot(project, stored, workers):
     assert project.read(FILE) == stored
 
 
-@pytest.mark.parametrize("workers", [[], ["-n", "1"]], ids=["serial", "xdist"])
+@pytest.mark.parametrize("workers", [[], pytest.param(["-n", "1"], marks=NEEDS_LOCK)], ids=["serial", "xdist"])
 def test_a_judge_that_cannot_be_built_deletes_no_snapshot(project, stored, workers):
     project.edit("test_app.py", 'reason: str = ""', "reason: str")
     project.run("--snapshot-update", *workers).assert_outcomes(failed=2)
