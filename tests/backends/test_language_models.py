@@ -8,7 +8,7 @@ import socket
 from typing import Literal
 
 import pytest
-from language_servers import LanguageStandIn
+from language_servers import FORMATS, LanguageStandIn, chat_completions
 from pydantic import BaseModel, Field, create_model
 from pydantic_ai import Agent, Rubric
 from pydantic_ai.exceptions import ModelContextWindowExceededError, UserError
@@ -127,6 +127,62 @@ def test_no_probability_is_made_up(llm, tokens, message):
         yes("ollama:m")
 
 
+class Tone(BaseModel):
+    tone: Literal["curt", "warm", "flat", "d", "e", "f", "g", "h", "i"]
+
+
+def replying(*tokens):
+    return lambda prompt: [{tokens[0]: 0.98, "B": 0.01, "Yes": 0.01}, *({token: 1} for token in tokens[1:])]
+
+
+@pytest.mark.parametrize("name", ["ollama:m", "openai:gpt-4.1-mini"])
+@pytest.mark.parametrize(
+    ("verdict_type", "tokens"),
+    [
+        (Tone, ["A", " warm", " one"]),
+        (Tone, ["A", " ", "5"]),
+        (Tone, ["I", " think"]),
+        (Tone, ["I", "'d"]),
+        (Tone, ["C", "urt"]),
+        (Polite, ["No", " doubt"]),
+        (Polite, ["No", "-", "one"]),
+    ],
+)
+def test_the_start_of_a_sentence_is_no_answer(llm, name, verdict_type, tokens):
+    llm.tokens = replying(*tokens)
+    with pytest.raises(UserError, match=f"but with .{''.join(tokens)}.* votes:{name}"):
+        DecisionEvaluator(verdict_type, model=name)("Hello")
+
+
+@pytest.mark.parametrize(
+    ("tokens", "tone"),
+    [(["A"], "curt"), (["A", ")", " curt"], "curt"), (["I", "."], "i"), (["C", " flat"], "flat")],
+)
+def test_a_letter_that_is_a_word_too_can_be_the_answer(llm, tokens, tone):
+    llm.tokens = replying(*tokens)
+    assert DecisionEvaluator(Tone, model="ollama:m")("Hello").value.tone == tone
+
+
+def test_an_article_among_the_starts_of_other_sentences_is_no_answer(llm):
+    llm.tokens = lambda prompt: [{"The": 0.45, "A": 0.4, "It": 0.14, "B": 0.005}]
+    with pytest.raises(UserError, match="but with 'The'"):
+        DecisionEvaluator(Tone, model="ollama:m")("Hello")
+
+
+def test_where_another_token_was_sampled_the_likeliest_is_asked_for(llm, monkeypatch):
+    def sampling(model, text, tops, tokens):
+        if llm.requests[-1]["temperature"]:
+            text, tops = "Yes", [tops[0][::-1]]
+        return chat_completions(model, text, tops, tokens)
+
+    monkeypatch.setitem(FORMATS, "/chat/completions", sampling)
+    llm.tokens = lambda prompt: [{"No": 0.8, "Yes": 0.2}, {".": 1}]
+    assert yes("openai-chat:m") == 0.2
+    llm.tokens = lambda prompt: [{"No": 0.8, "Yes": 0.2}, {" doubt": 1}]
+    with pytest.raises(UserError, match="but with 'No doubt'"):
+        yes("openai-chat:m")
+
+
 def test_an_answer_is_read_behind_markup_and_one_that_is_not_listed_is_not_impossible(llm):
     llm.tokens = lambda prompt: [{"**": 0.99, "No": 0.01}, {"Yes": 0.9, "Sure": 0.06, "It": 0.02}]
     assert yes("ollama:m") == round(0.9 / 0.92, 4)
@@ -156,11 +212,23 @@ def test_votes_are_shares_and_a_spoilt_one_is_asked_again(llm):
         ("The answer is B.", "B"),
         ("A refund is due", None),
         ("I'd say B", None),
+        ("A (warm)", "A"),
+        ("A - warm", "A"),
+        ("__A__", "A"),
+        ("A (partial) refund is due", None),
+        ("A-list service", None),
+        ("A.I. wrote it", None),
+        ("I.e. B", None),
+        ("A or B", None),
+        ("No it is not", "no"),
+        ("No-brainer: yes", None),
+        ("No one would mind", None),
+        ("Yes/No", None),
         ("", None),
     ],
 )
-def test_a_letter_is_a_vote_only_by_itself(reply, vote):
-    assert read_vote(reply, tuple("ABCDEFGHI")) == vote
+def test_an_answer_is_a_vote_only_by_itself(reply, vote):
+    assert read_vote(reply, (*"ABCDEFGHI", "yes", "no")) == vote
 
 
 def test_an_instance_that_is_set_to_repeat_itself_still_votes_afresh(llm):
@@ -198,9 +266,22 @@ def test_an_input_that_the_server_cuts_is_refused(llm, name, count):
     assert len(llm.requests) - asked == (5 if "votes" in name else 1)
 
 
-def test_a_server_that_does_not_count_tokens_has_not_cut_them(llm):
-    llm.count = lambda prompt: 300
-    assert yes("ollama:m") == 0.95
+@pytest.mark.parametrize("name", ["ollama:m", "votes:ollama:m", "openai-chat:m"])
+@pytest.mark.parametrize("count", [0, 10, 300])
+def test_a_server_that_does_not_count_tokens_is_trusted_only_with_a_short_input(llm, name, count):
+    llm.count = lambda prompt: count
+    judge = DecisionEvaluator(Polite, model=name)
+    assert judge("word " * 300).value.polite
+    with pytest.raises(ModelContextWindowExceededError, match=r"does not count .* Keep within 2,048 bytes"):
+        judge("word " * 500)
+
+
+def test_such_a_server_is_trusted_with_the_context_that_its_profile_gives(llm):
+    llm.count = lambda prompt: 0
+    model = OpenAIChatModel("m", profile={"context_window": 8000})
+    assert yes(model, "word " * 1500) == 0.95
+    with pytest.raises(ModelContextWindowExceededError, match="Keep within 8,000 bytes"):
+        yes(model, "word " * 1700)
 
 
 def test_it_is_a_decision_model_for_any_agent(llm):

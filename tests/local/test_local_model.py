@@ -227,13 +227,40 @@ def test_a_model_that_does_not_start_with_an_answer_gives_no_probability(tmp_pat
 def test_an_answer_is_read_behind_a_bracket(tmp_path, monkeypatch):
     name = save_tiny(tmp_path)
     plain = decide(name, "x").answers["happy"].noul
-    forward = GenerativeCheckpoint._next_token
+    forward = GenerativeCheckpoint._next_tokens
 
     def bracket_first(self, batch, begun):
-        return forward(self, batch, begun) if begun else torch.eye(259)[[ord("(")]]
+        return forward(self, batch, begun) if begun else torch.eye(259)[ord("(")].expand(1, 2, -1)
 
-    monkeypatch.setattr(GenerativeCheckpoint, "_next_token", bracket_first)
+    monkeypatch.setattr(GenerativeCheckpoint, "_next_tokens", bracket_first)
     assert 0 < decide(name, "x").answers["happy"].noul != plain
+
+
+def save_writer(folder, reply):
+    """A model that writes `reply` after any prompt: each token depends on the one before it alone."""
+    config = transformers.GPT2Config(vocab_size=131, n_embd=131, n_layer=0, n_head=1, tie_word_embeddings=False)
+    network, tokens = transformers.GPT2LMHeadModel(config), [128 if each == " " else ord(each) for each in f":{reply}"]
+    network.transformer.wte.weight.data, network.transformer.wpe.weight.data[:] = torch.eye(131), 0
+    network.lm_head.weight.data[:] = 0
+    network.lm_head.weight.data[tokens[1:], tokens[:-1]] = 1
+    save_tiny(folder)
+    network.save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.mark.parametrize(("reply", "choice"), [("A)", "curt"), ("I.", "i"), ("Ah", None), ("It", None), ("Cu", None)])
+def test_a_letter_that_begins_a_word_is_no_answer(tmp_path, reply, choice):
+    questions = {"tone": ChoiceQuestion(instructions="Tone?", criteria=dict.fromkeys(["curt", *"bxdefghi"]))}
+    (result,) = decide_together(save_writer(tmp_path, reply), ["x"], questions)
+    assert result.answers["tone"].choice == choice if choice else f"but with {reply!r}" in str(result)
+
+
+@pytest.mark.parametrize("name", [T5, CHAT])
+def test_a_sentence_that_begins_with_an_article_is_no_answer(name):
+    checkpoint = GenerativeCheckpoint(name, *load(name))
+    prompt = Prompt('Repeat this sentence: "A man is playing a guitar."', ("A", "B"))
+    (result,) = checkpoint.probabilities([checkpoint.encode(prompt)])
+    assert "but with 'A man'" in str(result)
 
 
 def test_damaged_weights_give_no_answer(tmp_path):

@@ -1,13 +1,14 @@
 """`logprobs:<name>`: probabilities from the log-probabilities of a one-token answer."""
 
 import math
+import re
 from typing import Any, NamedTuple
 
 from pydantic_ai import ModelResponse, TextPart
 from pydantic_ai.exceptions import ModelHTTPError, UserError
 from pydantic_ai.models import Model
 
-from ..prompting.first_token import is_decoration, spells, why_no_answer
+from ..prompting.first_token import WORDS, is_decoration, may_begin_prose, spells, why_no_answer, why_prose
 from ..prompting.prompts import Prompt
 from .model import Chat, ChatDecisionModel, unwrapped
 
@@ -31,7 +32,7 @@ _PROVIDERS = ("openai", "azure", "ollama", "vllm", "deepseek", "fireworks", "tog
 
 _OLLAMA = {
     "openai_reasoning_effort": "none",  # Its models' profiles do not say which of them think.
-    "max_tokens": 2,
+    "max_tokens": 4,
     # Its log-probabilities are the model's own, whatever is sampled. These make it write the likeliest token, against
     # its penalty on repeating the prompt, so that what follows a `(` can be read.
     "temperature": 0.0,
@@ -43,6 +44,20 @@ class _Position(NamedTuple):
     token: str
     alternatives: list[tuple[str, float]]
     """The likeliest tokens here, with their probabilities."""
+
+    @property
+    def likeliest(self) -> tuple[str, float]:
+        return self.alternatives[0] if self.alternatives else (self.token, 0.0)
+
+
+class _Start(NamedTuple):
+    """The place in a reply where the answers are weighed."""
+
+    token: str
+    following: str
+    """What comes after the token's word."""
+    masses: list[float]
+    listed: list[float]
 
 
 def gives_logprobs(model: Model) -> bool:
@@ -72,8 +87,22 @@ class LogprobsDecisionModel(ChatDecisionModel):
             self._wanted |= _OLLAMA
 
     async def _probabilities(self, prompt: Prompt, chat: Chat) -> list[float]:
+        start = await self._start(prompt, chat, self._wanted)
+        best, written = prompt.answers[start.masses.index(max(start.masses))], start
+        if may_begin_prose(prompt, best) and not spells(start.token, best) and self._wanted["temperature"]:
+            # Another token was sampled, and only what follows this one tells whether it is an answer.
+            written = await self._start(prompt, chat, self._wanted | {"temperature": 0.0})
+        fault = why_prose(best, written.following) if spells(written.token, best) else None
+        answers = is_decoration(written.token) or any(spells(written.token, answer) for answer in prompt.answers)
+        if not answers and best in WORDS and len(best) == 1:  # Among the starts of sentences, `A` is one too.
+            fault = f"did not start its reply with an answer, but with {written.token!r}"
+        if fault:
+            raise self._refusal(fault)
+        return self._with_unlisted(start.masses, start.listed)
+
+    async def _start(self, prompt: Prompt, chat: Chat, settings: dict[str, Any]) -> _Start:
         try:
-            response = await chat.reply(prompt.text, self._wanted)
+            response = await chat.reply(prompt.text, settings)
         except ModelHTTPError as error:
             if error.status_code in (400, 403, 422) and "logprob" in str(error.body).lower():
                 raise self._refusal(f"refused to give log-probabilities (HTTP {error.status_code})") from None
@@ -81,14 +110,15 @@ class LogprobsDecisionModel(ChatDecisionModel):
         positions = _positions(response)
         if not (positions and positions[0].alternatives):
             raise self._refusal("sent no log-probabilities")
-        for token, alternatives in positions:
+        for index, position in enumerate(positions):
+            token, alternatives = position
             masses = [sum(p for other, p in alternatives if spells(other, answer)) for answer in prompt.answers]
-            fault = why_no_answer(prompt, masses, *(alternatives[0] if alternatives else (token, 0.0)))
-            if not (fault and is_decoration(token)):
+            if not (fault := why_no_answer(prompt, masses, *position.likeliest)):
+                following = _following(token, positions[index + 1 :], response.text or "")
+                return _Start(token, following, masses, [p for _, p in alternatives])
+            if not is_decoration(token):
                 break
-        if fault:
-            raise self._refusal(fault)
-        return self._with_unlisted(masses, [p for _, p in alternatives])
+        raise self._refusal(str(fault))
 
     def _with_unlisted(self, masses: list[float], listed: list[float]) -> list[float]:
         """An answer that is not listed is not impossible. It gets the most that it could have had."""
@@ -104,6 +134,15 @@ class LogprobsDecisionModel(ChatDecisionModel):
     def _refusal(self, reason: str) -> UserError:
         name = f"{self.system}:{self.model_name}"
         return UserError(f"{name} {reason}, so no probability can be read. Count its votes instead: votes:{name}")
+
+
+def _following(token: str, later: list[_Position], text: str) -> str:
+    """The rest of the reply or, where that began by chance, the token that the model thought likeliest."""
+    if later and later[0].token != later[0].likeliest[0]:
+        rest = later[0].likeliest[0]
+    else:
+        rest = text.partition(token.lstrip())[2] if token.strip() else ""
+    return re.sub(r"^\W*\w+", "", token) + rest
 
 
 def _client(model: Model) -> str | None:

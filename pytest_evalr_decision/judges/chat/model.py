@@ -37,7 +37,9 @@ class ChatDecisionModel(PromptedDecisionModel):
     def __init__(self, model: Model | str) -> None:
         super().__init__()
         self.language_model = infer_model(model)
-        self._truncation = TruncationCheck(self.model_name, wary=self.system == "ollama")
+        self._truncation = TruncationCheck(
+            self.model_name, wary=self.system == "ollama", context=self.language_model.context_window
+        )
 
     @property
     def model_name(self) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic_ai.exceptions import UserError
 
 from ...common.text import excerpt, listed
-from ..prompting.first_token import spells
+from ..prompting.first_token import spells, stands_alone
 from ..prompting.prompts import Prompt
 from .model import Chat, ChatDecisionModel
 
@@ -15,11 +15,7 @@ VOTES = 5
 _MOST_SPOILT = 10
 """How many replies to one prompt may be something other than an answer."""
 
-# The word must stand by itself: "A refund is due" and "No doubt it is" are not votes for A and for no.
-_VOTE = re.compile(
-    r"\W*(?:(?:the )?(?:answer|option)(?: is)?\W+)?(\w+)(?:[^\w\s'\u2019/]|[ \t]*(?:[\r\n(\u2013\u2014-]|$))",
-    re.IGNORECASE,
-)
+_FIRST_WORD = re.compile(r"[\W_]*(?:(?:the )?(?:answer|option)(?: is)?\W+)?([^\W_]+)(.*)", re.IGNORECASE | re.DOTALL)
 
 
 class VotesDecisionModel(ChatDecisionModel):
@@ -52,5 +48,5 @@ class VotesDecisionModel(ChatDecisionModel):
 
 def read_vote(reply: str, answers: tuple[str, ...]) -> str | None:
     """The answer that the reply starts with, if it does."""
-    found = _VOTE.match(reply.strip()[:200])
-    return next((answer for answer in answers if found and spells(found[1], answer)), None)
+    found = _FIRST_WORD.match(reply.strip()[:200])
+    return next((answer for answer in answers if found and spells(found[1], answer) and stands_alone(found[2])), None)

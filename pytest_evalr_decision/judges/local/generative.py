@@ -7,7 +7,7 @@ from typing import Any
 from jinja2 import TemplateError
 from pydantic_ai.exceptions import UserError
 
-from ..prompting.first_token import is_decoration, why_no_answer
+from ..prompting.first_token import is_decoration, may_begin_prose, spells, why_no_answer, why_prose
 from ..prompting.prompts import SYSTEM_PROMPT, Prompt
 from .checkpoint import Checkpoint, Encoded
 from .loading import LoadError
@@ -46,41 +46,59 @@ class GenerativeCheckpoint(Checkpoint[Prompt]):
 
     def probabilities(self, batch: Sequence[Encoded[Prompt]]) -> list[list[float] | UserError]:
         """For each prompt, the probability of each answer given that the reply is one of them."""
-        return [self._read(each, row, ()) for each, row in zip(batch, self._next_token(batch, ()), strict=True)]
+        return [self._read(each, (), *rows) for each, rows in zip(batch, self._next_tokens(batch, ()), strict=True)]
 
-    def _read(self, encoded: Encoded[Prompt], row: Any, begun: tuple[int, ...]) -> list[float] | UserError:
+    def _read(self, encoded: Encoded[Prompt], begun: tuple[int, ...], row: Any, after: Any) -> list[float] | UserError:
         masses = [row[self._first_tokens[answer]].sum().item() for answer in encoded.prompt.answers]
+        if row.isnan().any():
+            return masses
         likeliest = int(row.argmax())
         text = self._tokenizer.decode([likeliest])
-        if row.isnan().any() or (fault := why_no_answer(encoded.prompt, masses, text, row[likeliest].item())) is None:
-            return [mass / sum(masses) for mass in masses]
-        if is_decoration(text) and len(begun) < 2 and len(encoded) + len(begun) < self._limit:
+        fault = why_no_answer(encoded.prompt, masses, text, row[likeliest].item())
+        if fault and is_decoration(text) and len(begun) < 2 and len(encoded) + len(begun) < self._limit:
             begun = (*begun, likeliest)
-            return self._read(encoded, self._next_token([encoded], begun)[0], begun)
+            return self._read(encoded, begun, *self._next_tokens([encoded], begun)[0])
+        best = encoded.prompt.answers[masses.index(max(masses))]
+        token = max(self._first_tokens[best], key=row.__getitem__)
+        word = self._tokenizer.decode([token])
+        if not fault and may_begin_prose(encoded.prompt, best) and spells(word, best):
+            if best != _probe(encoded.prompt):
+                after = self._next_tokens([encoded], (*begun, token))[0][0]
+            written = self._tokenizer.decode([token, int(after.argmax())], skip_special_tokens=True)
+            fault = why_prose(best, written.removeprefix(word))
+        if not fault:
+            return [mass / sum(masses) for mass in masses]
         return UserError(
             f"local:{self._name} {fault}. Use a model that answers at once, or serve this one with Ollama and count "
             "its answers with votes:ollama:<name>."
         )
 
-    def _next_token(self, batch: Sequence[Encoded[Prompt]], begun: tuple[int, ...]) -> Any:
-        """For each prompt, the probabilities of the token that follows the beginning of its reply. One pass."""
+    def _next_tokens(self, batch: Sequence[Encoded[Prompt]], begun: tuple[int, ...]) -> Any:
+        """For each prompt, the probabilities of the token after the beginning of its reply, and of the one after that.
+
+        It is one pass, so the first is taken to be the prompt's `_probe`.
+        """
         import torch
 
         device = self._network.device
-        rows = [each.tokens["input_ids"] + ([] if self._has_encoder else list(begun)) for each in batch]
-        inputs = self._padded([{"input_ids": row} for row in rows])
-        positions = [len(row) - 1 for row in rows]
+        replies = [[*begun, self._tokenize(_probe(each.prompt).capitalize())[-1]] for each in batch]
+        rows = [each.tokens["input_ids"] for each in batch]
         if self._has_encoder:
+            inputs = self._padded([{"input_ids": row} for row in rows])
             start = self._network.generation_config.decoder_start_token_id
-            inputs["decoder_input_ids"] = torch.tensor([[start, *begun]] * len(batch), device=device)
-            positions = [len(begun)] * len(batch)
-        elif "logits_to_keep" in inspect.signature(self._network.forward).parameters:
-            kept = sorted(set(positions))
-            inputs["logits_to_keep"] = torch.tensor(kept, device=device)
-            positions = [kept.index(position) for position in positions]
+            inputs["decoder_input_ids"] = torch.tensor([[start, *reply] for reply in replies], device=device)
+            positions = torch.tensor([[len(begun), len(begun) + 1]] * len(batch))
+        else:
+            whole = [(row + reply)[: self._limit] for row, reply in zip(rows, replies, strict=True)]
+            inputs = self._padded([{"input_ids": row} for row in whole])
+            positions = torch.tensor([[len(row) + len(begun) - 1, len(row) + len(begun)] for row in rows])
+            positions = positions.clamp(max=self._limit - 1)
+            if "logits_to_keep" in inspect.signature(self._network.forward).parameters:
+                kept, positions = positions.unique(return_inverse=True)
+                inputs["logits_to_keep"] = kept.to(device)
         with torch.inference_mode():
             logits = self._network(**inputs, use_cache=False).logits
-            return logits[list(range(len(batch))), positions].cpu().double().softmax(1)
+            return logits[torch.arange(len(batch))[:, None], positions].cpu().double().softmax(2)
 
     def _tokens_that_begin(self, answer: str) -> list[int]:
         """The first token of each way to write an answer: `yes`, `Yes`, and either after a space or a bracket."""
@@ -99,3 +117,8 @@ class GenerativeCheckpoint(Checkpoint[Prompt]):
                 )
             self._first_tokens[answer] = sorted(found)
         return self._first_tokens[answer]
+
+
+def _probe(prompt: Prompt) -> str:
+    """The answer that is likeliest to need a look at what follows it."""
+    return "no" if "no" in prompt.answers else prompt.answers[0]
