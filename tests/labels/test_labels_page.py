@@ -34,6 +34,13 @@ class Review(BaseModel):
     topic: Literal[tuple(f"topic {letter}" for letter in "abcdefghijkls")] = Field(description="Which topic?")
 
 
+WRITES_DONE = """new Promise((resolve) => {
+  indexedDB.open("evalr").onsuccess = ({ target }) => {
+    target.result.transaction("lines").objectStore("lines").count().onsuccess = () => resolve();
+  };
+})"""
+
+
 class Person:
     """Someone with a browser of their own."""
 
@@ -46,7 +53,20 @@ class Person:
         page.on("pageerror", lambda error: self.events.append(str(error)))
         page.on("request", lambda request: request.url == path.as_uri() or self.events.append(request.url))
         page.goto(path.as_uri())
+        return self._started()
+
+    def reload(self):
+        self.page.reload()
+        return self._started()
+
+    def _started(self):
+        self.page.wait_for_selector("#count:not(:empty)", state="attached")
         return self
+
+    def close(self):
+        """No person closes a tab within the moment that IndexedDB takes to write, but a test can."""
+        self.page.evaluate(WRITES_DONE)
+        self.page.close()
 
     def press(self, keys):
         for key in keys.split():
@@ -193,12 +213,37 @@ def test_nothing_is_lost_to_a_closed_tab_another_tab_or_a_newer_queue(person, qu
     ann.press("n")
     tab.wait_for_selector("#count:text('2 of 3')")
     tab.close()
-    ann.page.close()
+    ann.close()
     queue([first, "four"])
     assert (ann.open(path).text("#count"), ann.text("main .text")) == ("1 of 2 labelled", "four")
     assert [example.labels["polite"] for example in loaded(ann.press("y").save())].count(True) == 2
     assert len(loaded(ann.save())) == 3
     assert len(loaded(ann.open(queue(["five"], project="bank")).press("y").save())) == 1
+
+
+def test_the_answers_are_not_looked_for_while_chromium_could_still_drop_them(person, queue):
+    ann = person(queue(["one", "two"])).press("y")
+    ann.page.add_init_script("""
+        window.order = [];
+        const { get } = Object.getOwnPropertyDescriptor(window, "localStorage"), { open } = IDBFactory.prototype;
+        const listen = addEventListener;
+        Object.defineProperty(window, "localStorage", { get: () => (order.push("localStorage"), get.call(window)) });
+        window.addEventListener = (type, ...rest) => (type === "storage" && order.push(type), listen(type, ...rest));
+        IDBFactory.prototype.open = (name) => {
+          const opening = open.call(indexedDB, name);
+          opening.addEventListener("success", () => order.push("IndexedDB"));
+          return opening;
+        };
+    """)
+    assert ann.reload().text("#count") == "1 of 2 labelled"
+    assert ann.page.evaluate("[...new Set(order)]") == ["IndexedDB", "storage", "localStorage"]
+
+
+def test_a_browser_with_no_indexeddb_says_so_and_still_saves(person, queue):
+    ann = person(queue(["one"]))
+    ann.page.add_init_script("delete window.indexedDB")
+    assert "cannot keep" in ann.reload().text("#alert")
+    assert len(loaded(ann.press("y").save())) == 1
 
 
 def test_a_saved_file_is_opened_to_go_on_elsewhere(person, queue, tmp_path):
@@ -209,7 +254,7 @@ def test_a_saved_file_is_opened_to_go_on_elsewhere(person, queue, tmp_path):
     at_home.press("n n")
     (tmp_path / "other.jsonl").write_text('{"id": "a", "input": "one", "kind": true}\n')
     assert "nothing was opened" in at_home.open_file(tmp_path / "other.jsonl")
-    at_home.page.reload()
+    at_home.reload()
     assert at_home.open_file(saved) == "Opened 2 outputs. It differs in 1 answer; those given here were kept."
     both = at_home.save()
     assert both != saved
@@ -242,7 +287,7 @@ def test_on_a_phone_the_question_stays_in_reach(person, queue):
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     assert page.locator(".active .options").bounding_box()["y"] < 600
     page.tap(".active .options button")
-    assert page.inner_text(".active h3") == "Which tone?"
+    page.wait_for_selector(".active h3:has-text('Which tone?')")  # A tap becomes a click a moment later.
     page.tap("#back")
     assert page.inner_text(".active [aria-pressed=true]").startswith("Yes")
 
@@ -279,7 +324,7 @@ def test_two_people_label_real_transcripts_and_their_files_gate_a_judge(project,
     for who in (ann, bo):
         for number in range(30):
             if who is bo and number == 15:
-                bo.page.reload()
+                bo.reload()
             transferred = "Calls transfer_to_human" in who.page.text_content("main")
             who.press("n" if transferred != (who is bo and number < 2) else "y")
         assert "All labelled" in who.text("#end")

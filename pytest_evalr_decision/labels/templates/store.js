@@ -49,7 +49,9 @@ const database = (async () => {
   opening.onupgradeneeded = () => opening.result.createObjectStore("lines");
   return finished(opening);
 })();
-database.catch(warnForgetful);
+// Nothing may touch localStorage, or listen to it, before this. Chromium gives a page that asks too early in its loading
+// an empty one that keeps nothing, and says nothing. IndexedDB answers only once that moment has passed.
+await database.catch(warnForgetful);
 
 function inDatabase(mode, ask) {
   return database.then((open) => finished(ask(open.transaction("lines", mode).objectStore("lines")))).catch(warnForgetful);
