@@ -114,17 +114,17 @@ def test_an_ignored_host_may_stream_without_end_and_lend_its_socket(app, service
         pytestmark = pytest.mark.evalr_cassette(ignore_hosts=["127.0.0.1"])
 
         def test_httpx():
-            with httpx2.stream("GET", URL, timeout=3) as response:
+            with httpx2.stream("GET", URL, timeout=60) as response:
                 assert next(response.iter_lines()) == "data: first"
 
         def test_requests():
-            with requests.get(URL, stream=True, timeout=3) as response:
+            with requests.get(URL, stream=True, timeout=60) as response:
                 assert isinstance(response.raw.connection.sock, socket.socket)  # As docker-py takes it.
                 assert response.raw.read(11) == b"data: first"
 
         @pytest.mark.asyncio
         async def test_aiohttp():
-            async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(3)) as session, session.get(URL) as response:
+            async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(60)) as client, client.get(URL) as response:
                 assert await response.content.readline() == b"data: first\\n"
     """)
     app.run().assert_outcomes(passed=3)

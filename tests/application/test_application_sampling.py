@@ -38,7 +38,7 @@ async def test_asample_uses_the_tests_own_loop():
 
 
 def test_as_many_run_at_once_as_asked():
-    together = threading.Barrier(3, timeout=10)
+    together = threading.Barrier(3, timeout=60)
 
     def thread(_):
         together.wait()

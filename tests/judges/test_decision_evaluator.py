@@ -180,7 +180,8 @@ def test_arguments_of_the_wrong_kind():
 
 
 def test_a_batch_keeps_its_order_and_asks_several_at_a_time(online):
-    online.latency = 0.15
+    online.latency = 0.15  # Leaves room for a ninth, if it were let in.
+    online.answer_in_groups(2)
     verdicts = DecisionEvaluator(ReplyQuality).batch(f"polite={n / 100}" for n in range(30))
     assert [verdict.probabilities["polite"][True] for verdict in verdicts] == [n / 100 for n in range(30)]
     assert 1 < online.most_at_once <= 8

@@ -5,6 +5,7 @@ import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from typing import Literal
+from unittest import mock
 
 import pytest
 from pydantic import BaseModel, Field
@@ -39,7 +40,9 @@ def decide_together(name, states, questions=HAPPY):
         calls = [model.decide(DecisionRequest(state=state, questions=questions), {}) for state in states]
         return await asyncio.gather(*calls, return_exceptions=True)
 
-    return asyncio.run(run())
+    # The batch waits for them all, however busy the machine is.
+    with mock.patch.multiple(batching, _LINGER=60, _MOST_REQUESTS=len(states)):
+        return asyncio.run(run())
 
 
 def decide(name, state, questions=HAPPY):
@@ -79,10 +82,9 @@ def tiny(tmp_path):
 
 @pytest.fixture
 def passes(monkeypatch):
-    """The size of each forward pass. Requests get ample time to join a batch, however busy the machine is."""
+    """The size of each forward pass."""
     sizes = []
     forward = GenerativeCheckpoint.probabilities
-    monkeypatch.setattr(batching, "_LINGER", 0.2)
     monkeypatch.setattr(
         GenerativeCheckpoint, "probabilities", lambda self, batch: sizes.append(len(batch)) or forward(self, batch)
     )

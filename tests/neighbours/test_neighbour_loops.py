@@ -1,5 +1,7 @@
 """Every mix of event loops, in a process of its own so that what goes wrong at exit is seen."""
 
+import re
+
 SUITE = """
 from concurrent.futures import ThreadPoolExecutor
 
@@ -67,7 +69,9 @@ def test_no_loop_is_closed_under_a_judge(project):
     recorded = project.record("-W", "error", process=True)
     recorded.assert_outcomes(passed=18)
     assert recorded.asked == 2 * (9 * 5 + 3 + 1)
-    assert (recorded.ret, recorded.errlines) == (0, [])
+    assert recorded.ret == 0
+    progress = r"(evalr: .*: \d+ of \d+.*)?"  # It is shown for a slow request.
+    assert [line for line in recorded.errlines if not re.fullmatch(progress, line)] == []
 
     replayed = project.run("-W", "error")
     replayed.assert_outcomes(passed=18)

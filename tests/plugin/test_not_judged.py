@@ -73,11 +73,19 @@ LATE = """
 import threading, time
 from concurrent.futures import ThreadPoolExecutor
 
-pool = ThreadPoolExecutor()
+pool, started, over = ThreadPoolExecutor(), threading.Event(), threading.Event()
 
-def test_it(decision_judge):
+class Ending:
+    @pytest.hookimpl(wrapper=True)
+    def pytest_sessionfinish(self):
+        over.set()
+        return (yield)
+
+def test_it(decision_judge, pytestconfig):
+    pytestconfig.pluginmanager.register(Ending())
     judge = decision_judge(Quality)
-    pool.submit(lambda: (time.sleep(0.3), judge("late")))
+    pool.submit(lambda: (started.set(), over.wait(), time.sleep(0.1), judge("late")))
+    started.wait()
 """
 
 

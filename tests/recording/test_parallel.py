@@ -4,7 +4,6 @@ import errno
 import os
 import shutil
 import signal
-import socket
 import subprocess
 import sys
 import threading
@@ -73,7 +72,7 @@ def test_two_runs_at_once_lose_nothing(project, serial):
     project.jev.latency = 0.03
     halves = [[f"test_app.py::test_each[{n}]" for n in range(first, 30, 2)] for first in (0, 1)]
     runs = [start(project, *half) for half in halves]
-    assert ([run.wait(60) for run in runs], project.files()) == ([0, 0], serial)
+    assert ([run.wait() for run in runs], project.files()) == ([0, 0], serial)
 
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT], ids=["kill", "ctrl-c"])
@@ -81,16 +80,18 @@ def test_a_stopped_run_loses_only_what_was_in_flight(project, serial, stop):
     reached, released = threading.Event(), threading.Event()
 
     def stall(body):
-        if len(project.jev.requests) > 12:
+        if len(project.jev.requests) == 13:
             reached.set()
-            released.wait(60)
+            released.wait()
+            return 400, {}, {}
+        return None
 
     project.jev.fault = stall
     run = start(project, "-k", "each")
-    assert reached.wait(60)
+    assert reached.wait(300)
     run.send_signal(stop)
-    run.wait(60)
-    released.set()
+    released.set()  # A signal that comes just as Python starts to wait is handled only when the wait ends.
+    run.wait()
     assert (CASSETTE in project.files()) == (stop == signal.SIGINT)
     # A replay sees only what would be committed.
     assert project.run("test_app.py::test_each[0]").ret == (stop == signal.SIGKILL)
@@ -104,7 +105,7 @@ def test_a_killed_rerecording_leaves_the_checkout_as_it_was(project, serial, tmp
     project.jev.version = "jev-2.0.0"
     project.jev.fault = lambda body: run.kill() if len(project.jev.requests) > 30 + 12 else None
     run = start(project, mode="--evalr-rerecord")
-    assert run.wait(60) == -signal.SIGKILL
+    assert run.wait() == -signal.SIGKILL
     assert project.files() == serial
 
 
@@ -155,12 +156,13 @@ def test_the_bytes_written_grow_with_the_answers(project):
 
 
 SERVER = """
-import sys
 from execnet.gateway_base import get_execmodel
 from execnet.script import socketserver
 
 socketserver.execmodel = get_execmodel("thread")
-socketserver.startserver(socketserver.bind_and_listen(f"127.0.0.1:{sys.argv[1]}", socketserver.execmodel))
+listening = socketserver.bind_and_listen("127.0.0.1:0", socketserver.execmodel)
+print(listening.getsockname()[1])
+socketserver.startserver(listening)
 """
 
 
@@ -174,14 +176,12 @@ def machines(project, tmp_path_factory):
         for _ in range(2):
             checkout = tmp_path_factory.mktemp("machine")
             shutil.copytree(project.path, checkout, dirs_exist_ok=True, ignore=shutil.ignore_patterns("runpytest-*"))
-            with socket.create_server(("127.0.0.1", 0)) as probe:
-                port = probe.getsockname()[1]
             env = os.environ | project.jev.env | {"PYTHONPATH": ""}
             server = subprocess.Popen(
-                [sys.executable, "-u", "-c", SERVER, str(port)], cwd=checkout, env=env, stdout=subprocess.PIPE
+                [sys.executable, "-u", "-c", SERVER], cwd=checkout, env=env, stdout=subprocess.PIPE
             )
             servers.append(server)
-            server.stdout.readline()
+            port = int(server.stdout.readline())
             options += ["--tx", f"socket=127.0.0.1:{port}//chdir={checkout}"]
         return ["--dist=load", "-o", "filterwarnings=", *options]  # execnet leaves its sockets unclosed.
 

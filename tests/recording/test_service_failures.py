@@ -1,7 +1,7 @@
 """Errors are told briefly and never stored."""
 
 import itertools
-import time
+import threading
 
 import pytest
 
@@ -26,6 +26,15 @@ def waits(monkeypatch):
 
     monkeypatch.setattr(retries, "sleep", note)
     return taken
+
+
+@pytest.fixture
+def silent(jev):
+    """The service answers nothing until the test is over."""
+    over = threading.Event()
+    jev.fault = lambda body: over.wait() and None
+    yield
+    over.set()
 
 
 @pytest.mark.parametrize(
@@ -63,23 +72,21 @@ def test_a_rate_limit_is_waited_out(project, waits):
     project.run().assert_outcomes(passed=3)
 
 
-def test_a_timeout(project, waits):
+def test_a_timeout(project, waits, silent):
     project.module(SUITE)
     project.ini("evalr_timeout = 0.05")
-    project.jev.fault = lambda body: time.sleep(0.3)
     result = project.record("-x")
     result.assert_outcomes(failed=1)
     result.stdout.fnmatch_lines(["*no answer within 0.05 s. Raise evalr_timeout*"])
 
 
-def test_a_call_that_was_cancelled_is_not_a_pass(project):
+def test_a_call_that_was_cancelled_is_not_a_pass(project, silent):
     project.module("""
         @pytest.mark.asyncio
         async def test_impatient(decision_judge):
             with pytest.raises(TimeoutError):
                 await asyncio.wait_for(decision_judge(Quality).acall("text"), 0.01)
     """)
-    project.jev.latency = 0.5
     result = project.record()
     result.assert_outcomes(failed=1)
     result.stdout.fnmatch_lines(["*was cancelled*"])
@@ -168,7 +175,8 @@ def test_a_batch_keeps_the_answers_that_it_did_get(project):
 
 def test_concurrency_is_bounded_by_the_option(project):
     project.module(BATCH.replace("100", "12"))
-    project.jev.latency = 0.3
+    project.jev.latency = 0.1  # Leaves room for a fourth, if it were let in.
+    project.jev.answer_in_groups(3)
     project.record("--evalr-concurrency=3").assert_outcomes(passed=1)
     assert project.jev.most_at_once == 3
 

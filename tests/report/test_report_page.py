@@ -176,12 +176,13 @@ def test_a_filter_and_a_judgement_have_an_address_and_filtering_starts_at_the_to
     page.get_by_label("Result").select_option("passed")
     page.get_by_role("searchbox").fill("k1")
     assert 0 < page.locator("#list > li").first.bounding_box()["y"] < 200
-    assert page.url.endswith("#status=passed&q=k1")
+    page.wait_for_url("**/report.html#status=passed&q=k1")
     page.reload()
     assert (page.input_value("#search"), len(texts(page))) == ("k1", 5)
     page.get_by_role("link", name="Link").nth(1).click()
+    page.wait_for_url("**/report.html#judgement=k12")
     page.reload()
-    assert (page.url.partition("#")[2], texts(page)) == ("judgement=k12", ["reply k12"])
+    assert texts(page) == ["reply k12"]
 
 
 def test_right_to_left_text_runs_right_to_left(show):

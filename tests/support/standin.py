@@ -103,6 +103,15 @@ class StandIn(Server):
     def env(self):
         return {"TYPESAFE_BASE_URL": self.url, "TYPESAFE_API_KEY": KEY}
 
+    def answer_in_groups(self, size):
+        """Hold each request until so many are waiting."""
+        together = threading.Barrier(size, timeout=60)
+
+        def wait(body):
+            together.wait()
+
+        self.fault = wait
+
     def _respond(self, path, headers, body):
         with self._lock:
             self.requests.append(body)
