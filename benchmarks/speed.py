@@ -48,7 +48,7 @@ def scale(rounds: int) -> None:
         jobs[f"empty {size}"] = Job(suites.empty(size))
         jobs[f"replay {size}"] = Job(suites.replay(size))
         for name, folder in {"": suites.labelled(size), "five ": suites.labelled(size, 5)}.items():
-            unfit = partial((folder / "thresholds/labels.quality-decision.json").unlink, missing_ok=True)
+            unfit = partial(suites.uncalibrate, folder)
             jobs[f"{name}gate {size}"] = Job(folder, before=unfit)
             jobs[f"{name}calibrate {size}"] = Job(folder, ["--evalr-calibrate"], before=unfit)
         jobs[f"pass rate {size}"] = Job(suites.variant("rate", size, "assert_pass_rate", _RATE))

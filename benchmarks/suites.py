@@ -2,6 +2,7 @@
 
 import csv
 import random
+import re
 from functools import cache
 from pathlib import Path
 
@@ -129,8 +130,15 @@ def test_gate(decision_judge):
             writer.writerow(
                 [f"Where is order {n}?", reply, *("yes" if chance.random() < p else "no" for p in yes.values())]
             )
-    (folder / "thresholds" / "labels.quality-decision.json").unlink(missing_ok=True)
+    uncalibrate(folder)
     return recorded(folder)
+
+
+def uncalibrate(folder: Path) -> None:
+    """Take a labelled project back to default thresholds."""
+    (folder / "thresholds/labels.quality-decision.json").unlink(missing_ok=True)
+    for file in folder.glob("cassettes/labels.*.yaml"):
+        file.write_bytes(re.sub(rb"\n# Calibrated: .*", b"", file.read_bytes(), count=1))
 
 
 def pytest_jev(size: int, jev: StandIn) -> Job:

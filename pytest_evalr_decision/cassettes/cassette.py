@@ -70,9 +70,9 @@ def is_conflict(entry: str) -> bool:
     return "\n" in entry
 
 
-def dump(entries: Mapping[str, str]) -> bytes:
+def dump(entries: Mapping[str, str], comments: Iterable[str] = ()) -> bytes:
     lines = {anchor: f"# {anchor}" for anchor in _ANCHORS} | dict(entries)
-    return "\n".join([*_HEAD, *(lines[name] for name in sorted(lines)), _FOOT, ""]).encode()
+    return "\n".join([_HEAD[0], *comments, *_HEAD[1:], *map(lines.__getitem__, sorted(lines)), _FOOT, ""]).encode()
 
 
 def is_ours(path: Path) -> bool:

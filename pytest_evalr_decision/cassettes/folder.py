@@ -10,6 +10,7 @@ from ..common.errors import BrokenFile
 from ..common.files import replace_file, shown_path
 from ..common.text import digest
 from . import cassette
+from .fit_notes import note_lines, noted_fits
 from .journal import Journal, Pending
 
 
@@ -161,7 +162,8 @@ class Folder:
         if not entries:
             stored.path.unlink(missing_ok=True)
         elif entries != before:
-            replace_file(stored.path, cassette.dump(entries), scratch=self._home.scratch)
+            data = cassette.dump(entries, note_lines(noted_fits(stored.path)))
+            replace_file(stored.path, data, scratch=self._home.scratch)
 
     def _take(self, journal: Iterable[Pending]) -> None:
         for pending in journal:

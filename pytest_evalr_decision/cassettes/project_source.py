@@ -47,17 +47,29 @@ class ProjectSource:
 
     def labelled_judges(self) -> Iterator[tuple[str, str | None]]:
         """The verdict type and the `name=`, if any, of each call that has `labels=`."""
-        for text in (text for text in self._texts.values() if "labels" in text and re.search(_RECORDS, text)):
-            with suppress(SyntaxError, ValueError):
-                nodes = list(ast.walk(ast.parse(text)))
-                for call in (node for node in nodes if isinstance(node, ast.Call) and node.args):
-                    given = {keyword.arg: keyword.value for keyword in call.keywords}
-                    if "labels" in given:
-                        # A name that is not written in the call may be any string of its file.
-                        name = given.get("name")
-                        written = [name] if isinstance(name, ast.Constant) else nodes
-                        names = [str(n.value) for n in written if isinstance(n, ast.Constant)] if name else [None]
-                        yield from ((ast.unparse(call.args[0]).rpartition(".")[2], each) for each in names)
+        for call, nodes in self._calls:
+            given = {keyword.arg: keyword.value for keyword in call.keywords}
+            if call.args and _gives_labels(call):
+                # A name that is not written in the call may be any string of its file.
+                name = given.get("name")
+                written = [name] if isinstance(name, ast.Constant) else nodes
+                names = [str(n.value) for n in written if isinstance(n, ast.Constant)] if name else [None]
+                yield from ((_first_argument(call), each) for each in names)
+
+    def hides_labelled_judges(self) -> bool:
+        """Whether a judge may get labels where its verdict type or its name cannot be read, as in a helper."""
+        for call, _ in self._calls:
+            given = {keyword.arg: keyword.value for keyword in call.keywords}
+            if None in given and re.search(_RECORDS, ast.unparse(call.func)):
+                return True
+            if _gives_labels(call):
+                kind = _first_argument(call)
+                is_class = re.fullmatch(r"[A-Z]\w*[a-z]\w*", kind) and not any(
+                    re.search(rf"\bas {kind}\b|\b{kind} = ", text) for text in self._texts.values() if kind in text
+                )
+                if not is_class or None in given or not isinstance(given.get("name", ast.Constant(None)), ast.Constant):
+                    return True
+        return False
 
     def test_modules(self) -> list[Path]:
         """The files that define a test, whatever they are named."""
@@ -93,6 +105,17 @@ class ProjectSource:
         return self._texts.get(file) or _read([file]).get(file, "")
 
     @cached_property
+    def _calls(self) -> list[tuple[ast.Call, list[ast.AST]]]:
+        """The calls in the files that may build a labelled judge, each with all the nodes of its file."""
+        calls = []
+        for text in self._texts.values():
+            if ("labels" in text or "**" in text) and re.search(_RECORDS, text):
+                with suppress(SyntaxError, ValueError):
+                    nodes = list(ast.walk(ast.parse(text)))
+                    calls += [(node, nodes) for node in nodes if isinstance(node, ast.Call)]
+        return calls
+
+    @cached_property
     def _helpers(self) -> list[tuple[set[str], str]]:
         return [
             ({path.stem, *re.findall(r"(?m)^(?:async )?def (\w+)", text)}, text)
@@ -103,6 +126,14 @@ class ProjectSource:
     @cached_property
     def _texts(self) -> dict[Path, str]:
         return _read(folder / n for folder, names in self.folders() for n in names if n.endswith(".py"))
+
+
+def _gives_labels(call: ast.Call) -> bool:
+    return any(keyword.arg == "labels" and ast.unparse(keyword.value) != "None" for keyword in call.keywords)
+
+
+def _first_argument(call: ast.Call) -> str:
+    return ast.unparse(call.args[0]).rpartition(".")[2] if call.args else ""
 
 
 def _read(paths: Iterable[Path]) -> dict[Path, str]:

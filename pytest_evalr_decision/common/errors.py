@@ -76,4 +76,4 @@ class BrokenFile(NotJudged):
 
 
 class StaleThresholds(NotJudged):
-    """The committed thresholds were fitted on another judge than this one."""
+    """The committed thresholds are missing, or were fitted on another judge than this one."""

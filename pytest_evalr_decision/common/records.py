@@ -262,6 +262,15 @@ class LabelledRecord(TypedDict):
     keys: list[str]
 
 
+class FittedRecord(TypedDict):
+    """A thresholds file, by its name, and the cassette of the labels that it was fitted on."""
+
+    kind: Literal["fitted"]
+    judge: str
+    cassette: str
+    thresholds: str
+
+
 class FieldWording(TypedDict):
     question: str | None
     context: list[str]
@@ -305,6 +314,7 @@ Record: TypeAlias = (
     | MovedRecord
     | NoteRecord
     | LabelledRecord
+    | FittedRecord
     | QueueRecord
 )
 

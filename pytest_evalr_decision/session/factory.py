@@ -14,6 +14,7 @@ from ..judges.decision import DecisionEvaluator
 from ..judges.fallback import Fallback
 from ..judges.language import LanguageJudge
 from ..schema.thresholds import Thresholds
+from .dropped_labels import fit_left_behind
 from .labels_path import project_of
 from .registration import Registration
 
@@ -154,7 +155,8 @@ class DecisionJudge:
 
         calibration = calibration or CalibrationGoal()
         judge = judge.replace(registration=len(session.registrations))
-        session.registrations.append(Registration(calibration))
+        fit = fit_left_behind(session, judge) if labels is None else None
+        session.registrations.append(Registration(calibration, fit=fit))
         if labels is None:
             return with_fallback(judge)
         from .labelled_judge import LabelledJudge

@@ -1,10 +1,14 @@
 """The end of a run: cassettes are written, and whatever fails the run as a whole is found."""
 
+import os
+from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from ..cassettes.fit_notes import note_fit
 from ..cassettes.prune import Evidence, count_unused, plan_pruning
 from ..cassettes.store import cassette_for
-from ..common.errors import InvalidUse
+from ..common.errors import BrokenFile, InvalidUse
 from ..common.files import shown_path
 from ..common.text import listed
 from ..inputs.secrets import without_known
@@ -34,7 +38,7 @@ def finish(session: Session, evidence: Evidence | None, base: RunResult | None =
         store.folder(folder).catch_up()
     unused = count_unused(store, evidence) if evidence and not settings.prune else {}
     plan = plan_pruning(store, evidence, any_condition=settings.prune_all) if evidence and settings.prune else None
-    errors = store.commit(plan.changes if plan else {})
+    errors = [*store.commit(plan.changes if plan else {}), *_note_fits(session)]
     for error in errors:
         log.note(str(error), fails_run=True)
     for note in pruning_notes(plan) if plan else ():
@@ -60,6 +64,18 @@ def finish(session: Session, evidence: Evidence | None, base: RunResult | None =
     failures += [record["text"] for record in log.records if record["kind"] == "note" and record["fails_run"]]
     pruned = {shown_path(path): len(lines) for path, lines in plan.deleted.items()} if plan and not errors else {}
     return Finished(sorted(set(failures)), {shown_path(path): n for path, n in unused.items()}, pruned, comparison)
+
+
+def _note_fits(session: Session) -> Iterator[BrokenFile]:
+    """A run that has neither fitted nor recorded the labelled rows leaves their cassette as it was."""
+    for record in session.log.records if session.settings.writes else ():
+        if record["kind"] == "fitted":
+            path = Path(os.path.normpath(session.settings.root / record["cassette"]))
+            try:
+                if session.settings.calibrate or path.name in dict(session.store.folder(path.parent).fresh):
+                    note_fit(path, record["thresholds"])
+            except BrokenFile as error:
+                yield error
 
 
 def _compared(session: Session, base: RunResult) -> "RunComparison | None":

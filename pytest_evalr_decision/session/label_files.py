@@ -1,11 +1,11 @@
 """Finding a judge's labels, and naming the cassette and the thresholds file that go with them."""
 
 import os
-import re
 from pathlib import Path
 from typing import Any
 
 from ..calibration import thresholds_file
+from ..cassettes.fit_notes import noted_fits
 from ..cassettes.store import cassette_for
 from ..common.errors import EvalrError, InvalidUse
 from ..common.text import digest
@@ -14,7 +14,7 @@ from ..labels.dataset import Dataset
 from ..labels.formats import JSON, TABLES
 from .labels_path import find_labels
 from .queue_records import queue_record
-from .registration import Labels
+from .registration import Labels, safe_name
 from .session import Session
 
 
@@ -42,7 +42,7 @@ def _thresholds_path(file: Path, stem: str, dataset: Dataset[Any, Any], judge: J
     """Where `labels.tsv` lies beside `labels.csv`, neither's fit may replace the other's."""
     folder = file.parent / "thresholds"
     plain, suffixed = folder / f"{stem}.json", folder / f"{_stem(file.name, judge.name, folder)}.json"
-    if not dataset.path or suffixed.exists():
+    if not dataset.path or suffixed.exists() or suffixed.name in noted_fits(cassette_for(file, stem).path):
         return suffixed if dataset.path else plain
     twins = {file.with_suffix(suffix) for suffix in (*TABLES, *JSON)} - set(dataset.paths)
     if fitting and any(twin.exists() for twin in twins):
@@ -64,7 +64,7 @@ def _loaded(session: Session, judge: Judge[Any], labels: Any) -> Dataset[Any, An
 def _stem(dataset: str, judge: str, folder: Path) -> str:
     """A name that no other judge's has, even on a disk that takes `Tone` and `tone` for the same."""
     name = f"{dataset}.{judge}"
-    safe = re.sub(r"[^\w.+ -]", "_", name)[:150]
+    safe = safe_name(name)[:150]
     if safe == name and (judge == judge.lower() or f"{name}.json" in {file.name for file in folder.glob("*.json")}):
         return name
     return f"{safe}-{digest(name, 6)}"

@@ -6,11 +6,13 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from ..calibration import thresholds_file
-from ..calibration.lost_thresholds import find_lost
+from ..calibration.lost_thresholds import find_lost, missing_fits
 from ..calibration.measure import cells_of
 from ..calibration.rows import failures, judge_rows
+from ..cassettes.folder import Cassette
 from ..cassettes.screening import Screening
-from ..common.errors import InvalidInput, InvalidUse, NotJudged
+from ..common.errors import BrokenFile, InvalidInput, InvalidUse, NotJudged
+from ..common.files import shown_path
 from ..common.text import counted, figure
 from ..judges.judge import run_blocking
 from ..judges.judgement import Request
@@ -18,6 +20,7 @@ from .label_files import load_labels
 from .registration import CommittedFit, Registration
 
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from pathlib import Path
 
     from ..calibration.goal import CalibrationGoal
@@ -61,10 +64,17 @@ class LabelledJudge:
             thresholds_file.load(path)  # A file that cannot be read is not overwritten.
             session.worker.once(f"fit {path}", lambda: calibrate_and_write(session, judge, self.labels, self._goal))
         if committed := thresholds_file.load(path):
+            if settings.writes:
+                cassette = session.relative(self.labels.cassette.path)
+                session.log.records.append(
+                    {"kind": "fitted", "judge": judge.name, "cassette": cassette, "thresholds": path.name}
+                )
             return self._under(committed)
         if lost := find_lost(path, judge, dataset, session.store.condition.source):
             why = f"{judge.name} on {self.labels.name} has none, and these look like its own from before a rename"
             self._set_fit(*lost, why)
+        elif missing := self._missing_fit():
+            self._register(missing)
         return judge
 
     def gate(self, judge: Judge[Any]) -> None:
@@ -79,14 +89,36 @@ class LabelledJudge:
             lambda: run_minimum_agreement_gate(session, judge, minimum, self._goal),
         )
 
-    def _keep_out_of_queue(self) -> None:
-        judge, keys = self._judge, []
+    def _missing_fit(self) -> CommittedFit | None:
+        """A fit that is noted where this judge's rows are recorded, under its name or an earlier one, and is gone."""
+        for cassette, path in missing_fits(self.labels.cassette.folder, self.labels.thresholds.parent):
+            if path == self.labels.thresholds or (cassette != self.labels.cassette.path and self._replays(cassette)):
+                return CommittedFit.lost(
+                    path,
+                    f"{self._judge.name} was calibrated, and {shown_path(path)} is missing. Restore it, or run "
+                    "`pytest --evalr-calibrate` and commit it. To go back to default thresholds, delete the line "
+                    f"that starts `# Calibrated` in {shown_path(cassette)}.",
+                )
+        return None
+
+    def _replays(self, path: Path) -> bool:
+        """Whether the cassette holds most of the labelled rows."""
+        with suppress(BrokenFile):
+            holds = Cassette(path).ids_for
+            return 2 * sum(any(map(holds, keys)) for keys in self._keys_by_row()) > len(self.labels.dataset.labelled())
+        return False
+
+    def _keys_by_row(self) -> Iterator[list[str]]:
+        judge = self._judge
         screening = Screening(judge.questionnaire, self._session.caller.redaction)
         for example in self.labels.dataset.labelled():
             with suppress(InvalidInput, NotJudged):
                 request = Request(example.input, judge.render(example.input), None)
-                keys += screening.screened(request)[1] + screening.older_keys(request)
-        self._session.log.records.append({"kind": "labelled", "judge": judge.name, "keys": keys})
+                yield screening.screened(request)[1] + screening.older_keys(request)
+
+    def _keep_out_of_queue(self) -> None:
+        keys = [key for keys in self._keys_by_row() for key in keys]
+        self._session.log.records.append({"kind": "labelled", "judge": self._judge.name, "keys": keys})
 
     def _judge_every_row(self) -> None:
         judge, source = self._judge, self._session.source_for(self._judge, self.labels)
@@ -137,5 +169,8 @@ class LabelledJudge:
         return None
 
     def _set_fit(self, path: Path, committed: thresholds_file.Committed, stale: str | None) -> None:
-        fit, registrations = CommittedFit(path, committed.fitted_on["model"], stale), self._session.registrations
+        self._register(CommittedFit(path, committed.fitted_on["model"], stale))
+
+    def _register(self, fit: CommittedFit) -> None:
+        registrations = self._session.registrations
         registrations[self._number] = registrations[self._number]._replace(fit=fit)

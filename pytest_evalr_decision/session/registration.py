@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..common.errors import StaleThresholds
@@ -15,6 +16,11 @@ if TYPE_CHECKING:
     from ..cassettes.store import CassettePath
     from ..judges.questionnaire import Questionnaire, Reply
     from ..labels.dataset import Dataset
+
+
+def safe_name(name: str) -> str:
+    """As a file's name can hold it."""
+    return re.sub(r"[^\w.+ -]", "_", name)
 
 
 class Labels(NamedTuple):
@@ -35,9 +41,17 @@ class CommittedFit(NamedTuple):
     """The version that answered."""
     stale: str | None
     """What has changed about the judge since, if anything has."""
+    loss: str | None = None
+    """The whole message, where the judge has lost the thresholds."""
+
+    @classmethod
+    def lost(cls, path: Path, message: str) -> CommittedFit:
+        return cls(path, "", None, message)
 
     def staleness(self, questionnaire: Questionnaire, reply: Reply | None) -> StaleThresholds | None:
         """Why the thresholds must not decide on this reply, or on any."""
+        if self.loss:
+            return StaleThresholds(self.loss)
         if self.stale:
             return self._error(self.stale, "--evalr-record")
         if (

@@ -67,6 +67,8 @@ class Session:
         """Each judge that `DecisionJudge` has built, and its arguments, by a key made of those."""
         self.building = threading.RLock()
         self.registrations: list[Registration] = []
+        self.thresholds_near: dict[Path, list[Path]] = {}
+        """The thresholds files in and under each folder that was looked at."""
         self.test_files: Sequence[Path] = ()
         """The modules that were collected."""
         self._caller: Caller | None = None
@@ -118,7 +120,7 @@ class Session:
 
     def reported_records(self) -> list[Record]:
         """The records that reports are drawn from."""
-        return [record for record in self.log.records if record["kind"] not in ("labelled", "queue")]
+        return [record for record in self.log.records if record["kind"] not in ("labelled", "fitted", "queue")]
 
     def relative(self, path: Path) -> str:
         """The path from the root, or the whole of one on another drive."""

@@ -6,6 +6,8 @@ import pytest
 from support.project import labelled_rows
 
 FILE = "thresholds/labels.quality-decision.json"
+CASSETTE = "cassettes/labels.quality-decision.yaml"
+NOTE = f"# Calibrated: {FILE}\n"
 SUITE = """
 SEPARATOR = " "
 
@@ -146,6 +148,51 @@ def test_a_renamed_judge_fails_until_it_is_refitted(fitted, edits, labels):
     fitted.run("--evalr-calibrate").assert_outcomes(passed=2)
 
 
+def test_a_judge_whose_thresholds_are_gone_fails_until_the_note_of_them_goes_too(fitted):
+    fitted.labels(labelled_rows(121))
+    fitted.record("-k", "reply")  # It writes the cassette anew.
+    (fitted.path / FILE).unlink()
+    for result in (fitted.run(), fitted.record("--evalr-prune")):
+        result.assert_outcomes(failed=2)
+        result.stdout.fnmatch_lines([f"*{FILE} is missing*--evalr-calibrate*`# Calibrated` in {CASSETTE}*"])
+    fitted.edit("test_app.py", "formatter=plain", "formatter=plain, name='renamed'")
+    fitted.run("-k", "reply").stdout.fnmatch_lines([f"*renamed was calibrated, and {FILE} is missing*"])
+    fitted.edit(CASSETTE, NOTE, "")
+    fitted.run("-k", "reply").assert_outcomes(passed=1)
+
+
+def test_a_fit_is_noted_again_when_its_rows_are_recorded_or_fitted(fitted):
+    before = fitted.files()
+    (fitted.path / CASSETTE).unlink()
+    fitted.record()
+    assert fitted.files() == before
+    fitted.edit(CASSETTE, NOTE, "")
+    fitted.record().assert_outcomes(passed=2)
+    assert NOTE not in fitted.read(CASSETTE)
+    fitted.run("--evalr-calibrate")
+    assert fitted.files() == before
+
+
+def test_a_judge_that_loses_its_labels_fails_while_its_thresholds_are_committed(fitted):
+    fitted.edit("test_app.py", 'labels="labels.csv", ', "")
+    fitted.write("test_tone.py", "def tone(decision_judge): decision_judge(Tone, labels='tone.csv')")
+    result = fitted.run("-k", "reply")
+    result.assert_outcomes(failed=1)
+    result.stdout.fnmatch_lines([f"*has no labels=*{FILE}*delete that file*"])
+    for elsewhere in (
+        "decision_judge(Quality, labels=LABELS)",
+        "decision_judge(kind, labels=LABELS)",
+        "decision_judge(Quality, **options)",
+        "from app import Quality as Manners; decision_judge(Manners, labels=LABELS)",
+        "partial(decision_judge, labels=LABELS)",
+    ):
+        fitted.write("helper.py", elsewhere)
+        fitted.run("-k", "reply").assert_outcomes(passed=1)
+    (fitted.path / "helper.py").unlink()
+    (fitted.path / FILE).unlink()
+    fitted.run("-k", "reply").assert_outcomes(passed=1)
+
+
 def test_another_judge_of_the_same_labels_need_not_be_calibrated(fitted):
     fitted.module(SUITE.replace("formatter=plain", "formatter=plain, name='twin'"), "test_twin")
     fitted.run("test_twin.py::test_reply").assert_outcomes(passed=1)
@@ -175,6 +222,8 @@ def test_labels_of_the_same_name_and_another_suffix_have_their_own_fit(fitted):
     result = fitted.run()
     result.assert_outcomes(passed=4)
     result.stdout.no_fnmatch_line("*have changed*")
+    (fitted.path / "thresholds/labels.tsv.quality-decision.json").unlink()
+    fitted.run().assert_outcomes(passed=2, failed=2)
 
 
 @pytest.mark.parametrize("marked", [True, False])

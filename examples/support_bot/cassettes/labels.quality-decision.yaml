@@ -1,4 +1,5 @@
 # Recorded by pytest-evalr-decision. One interaction a line; the numbered comments keep git merges apart.
+# Calibrated: thresholds/labels.quality-decision.json
 metadata: {evalr_format: 1}
 interactions:
 # 00
