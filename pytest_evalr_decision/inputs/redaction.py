@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from ..common.errors import SecretFound
 from ..common.text import digest, excerpt
 from .rendered import RenderedInput
-from .secret_names import what_name_holds
+from .secret_names import name_of, what_name_holds
 from .secrets import Secret, allowing, find_secret, redact_secrets, variables_unset
 
 _CURES = (
@@ -99,17 +99,16 @@ def changed_data(value: Any, change: Callable[[str], str], name: object = None) 
     if isinstance(value, str):
         return value if (changed := change(value)) == value else changed
     if isinstance(value, dict):
-        # A header is often a `name` and a `value`.
-        names = {"value": value.get("name", value.get("key"))}
-        return {changed_data(k, change): changed_data(held, change, names.get(k, k)) for k, held in value.items()}
+        return {changed_data(k, change): changed_data(held, change, name_of(k, value)) for k, held in value.items()}
     if type(value) in (list, tuple, set, frozenset):
         return type(value)(changed_data(item, change, name) for item in value)
     if isinstance(value, BaseModel):
-        return value.model_copy(update={key: changed_data(held, change, key) for key, held in value})
+        fields = dict(value)
+        return value.model_copy(update={k: changed_data(held, change, name_of(k, fields)) for k, held in value})
     if is_dataclass(value) and not isinstance(value, type):
-        value = copy(value)
-        for key in value.__dataclass_fields__:
-            object.__setattr__(value, key, changed_data(getattr(value, key, None), change, key))
+        value, fields = copy(value), {key: getattr(value, key, None) for key in value.__dataclass_fields__}
+        for key, held in fields.items():
+            object.__setattr__(value, key, changed_data(held, change, name_of(key, fields)))
     return value
 
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self, TypeAlias
 from ..common.passages import field_shares, gist, last_turns
 from ..common.text import quoted, shortened
 from .conversation import conversation_entries
+from .secret_names import name_of
 from .secrets import map_text
 
 State: TypeAlias = str | dict[str, Any]
@@ -26,9 +27,9 @@ class Section(NamedTuple):
     def heading(self) -> str:
         return f"## {self.name}: {self.description}" if self.description else f"## {self.name}"
 
-    def changed(self, change: Callable[[str], str]) -> "Section":
-        """`change` sees the text under its heading, which may be all that marks it as a password."""
-        heading = f"{self.heading}\n"
+    def changed(self, change: Callable[[str], str], under: str) -> "Section":
+        """`change` sees the text under its heading or another name, which may be all that marks it as a password."""
+        heading = f"{self.heading}\n" if under == self.name else f"## {under}\n"
         if (whole := change(heading + self.text)).startswith(heading):
             return self._replace(text=whole.removeprefix(heading))
         return Section(*map_text(list(self), change))
@@ -89,7 +90,9 @@ class RenderedInput(NamedTuple):
         state = map_text(self.state, change)
         if state == self.state:
             return self
-        by_section = self.of_sections([part.changed(change) for part in self.sections], shortened=self.shortened)
+        texts = {part.name: part.text for part in self.sections}
+        parts = [part.changed(change, name_of(part.name, texts)) for part in self.sections]
+        by_section = self.of_sections(parts, shortened=self.shortened)
         return by_section if by_section.state == state else RenderedInput(state, (), self.shortened)
 
 

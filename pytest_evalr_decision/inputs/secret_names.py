@@ -1,9 +1,9 @@
 """Secrets that are told by the name that they stand under: in JSON, XML, a URL, a setting or a field of an input."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from typing import Literal
+from typing import Any, Literal
 
 from .secret_lookalikes import is_code, is_location, is_placeholder, is_random, is_word, is_wordy
 from .secret_shapes import PLACEHOLDER, Secret
@@ -37,7 +37,7 @@ _COPY = r"(?:_?[0-9]+|_(?:prod|production|dev|staging|test|old|new|backup|v[0-9]
 
 # Any name above holds one of these. The pattern goes on to the name's end, where one of `_POSITIONS` may start.
 _STEMS = ("pass", "pw", "key", "token", "secret", "auth", "credential", "appid", "app_id", "sig")
-_REST = r"[\w-]{0,16}+(?=\\*+[\"']|[ *]{0,2}+[:=]|>|\n| is | \w{1,20}+=\")"
+_REST = r"[\w-]{0,16}+(?=\\*+[\"']|[ *]{0,2}+[:=]|>|</|\n|\Z| is | \w{1,20}+=\")"
 _NAME_BEFORE = r"[\w-]{1,60}+(?: (?:ipa|terces|ssecca)\b)?"  # It reads backwards: `API key` is one name.
 _QUOTE = r"\\{0,7}+[\"'`]"
 _QUOTED = r"(?P<quote>\\{0,7}+[\"'`])(?P<value>(?:(?!(?P=quote))(?:\\\\|\\[\"']|[^\n])){1,4000}+)(?P=quote)"
@@ -53,6 +53,16 @@ _POSITIONS = {
     "loose": r"(?:\*\*)?(?: ?[:=]| is:?)(?:\*\*)? ?(?:\*\*|[\"'`])?"
     r"(?P<value>(?:(?i:basic|bearer|token) )?[^\s\"'`\\,;]{1,4000}+)",
 }
+# A record may hold the name in one member and the value in another, as headers, form fields and settings do.
+_LABEL = r"(?i:\w{0,20}(?:name|key)|field|header|param(?:eter)?|variable|setting|property|attribute)"
+_VALUE = r"(?i:\w{0,20}value)"
+_DESCRIBED = r"(?:: [^\n]{0,500}+)?\n"
+_LABEL_BEFORE = (
+    rf"(?:(?P<heading>(?<=## ){_LABEL}{_DESCRIBED})|\b{_LABEL}(?:>|(?:{_QUOTE})?+ ?(?:=>|[:=]) ?(?:{_QUOTE})?+))"
+    r"[\w./]{0,60}+\Z"
+)
+_VALUE_MEMBER = rf"(?<![\w/]){_VALUE}(?=(?:{_QUOTE})?+ ?[:=>])"
+_NEXT_RECORD = rf"[{{}}()]|\n *- |\n\n|>(?!\s*+<\Z)|\b{_LABEL}(?:{_QUOTE})?+ ?[:=]"
 _OF_A_SENTENCE = r"\b(?:a|the|your|is|was|be|must|not|no|too|to|of|at|by|for|password|characters)\b"
 # A call such as `base64.b64decode(`, or a variable such as `hashed_pw2` or `form.password1`.
 _CODE = r"[a-z][a-z0-9]*+(?:[._][a-z][a-z0-9]*+)++[(\[]|(?:[a-z]+[._])+(?:pw|pwd|pass|password)[0-9]$"
@@ -72,22 +82,49 @@ def is_credential_name(name: str) -> bool:
     return what_name_holds(name) in ("password", "credential") or name.lower().endswith(("authorization", "secret"))
 
 
+def name_of(member: Any, record: Mapping[Any, Any]) -> Any:
+    """The name that a member stands under: `password` for the `value` of `{"name": "password", "value": ...}`."""
+    if isinstance(member, str) and member[-5:].lower() == "value":
+        for label, name in record.items():
+            if isinstance(name, str) and re.fullmatch(_LABEL, str(label)) and what_name_holds(name):
+                return name
+    return member
+
+
 def named_secrets(text: str) -> Iterator[Secret]:
-    """The secrets that stand under a credential's name, in order."""
+    """The secrets that stand under a credential's name."""
     small = text.replace("İ", "i").lower()  # That letter alone would change the text's length.
     ends = {match.end() for stem in filter(small.__contains__, _STEMS) for match in re.finditer(stem + _REST, small)}
     done = 0
     for end in sorted(ends):
         name = re.match(_NAME_BEFORE, text[max(end - 70, 0) : end][::-1], re.ASCII | re.IGNORECASE)
-        if end > done and name and (secret := _secret_under(text, end - name.end(), end)):
+        if end <= done or not name or (holds := what_name_holds(text[(start := end - name.end()) : end])) is None:
+            continue
+        if secret := _secret_under(text, start, end, holds):
             done = secret.end
+            yield secret
+        elif holds != "key" and (secret := _secret_beside(text, start, end, holds)):
             yield secret
 
 
-def _secret_under(text: str, start: int, end: int) -> Secret | None:
-    name = text[start:end]
-    if (holds := what_name_holds(name)) is None:
+def _secret_beside(text: str, start: int, end: int, holds: Holds) -> Secret | None:
+    """The record's value, if this is its name."""
+    if not re.match(rf"{_QUOTE}|</|\n|\Z", text[end : end + 8]):
         return None
+    label = re.compile(_LABEL_BEFORE).search(text, max(start - (600 if text[start - 1] == "\n" else 100), 0), start)
+    if label is None:
+        return None
+    pattern, reach = (rf"(?<=## ){_VALUE}(?={_DESCRIBED})", 5000) if label["heading"] else (_VALUE_MEMBER, 500)
+    after = re.compile(pattern).search(text, end, end + reach)
+    if after and (label["heading"] or not re.search(_NEXT_RECORD, text[end : after.start()])):
+        return _secret_under(text, *after.span(), holds)
+    before = list(re.compile(pattern).finditer(text, max(label.start() - reach, 0), label.start()))
+    secret = _secret_under(text, *before[-1].span(), holds) if before else None
+    in_record = secret and (label["heading"] or not re.search(_NEXT_RECORD, text[secret.end : label.start()]))
+    return secret if in_record else None
+
+
+def _secret_under(text: str, start: int, end: int, holds: Holds) -> Secret | None:
     for position, pattern in _POSITIONS.items():
         if not _can_stand(position, holds, text, start, end):
             continue

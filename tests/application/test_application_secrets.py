@@ -281,6 +281,7 @@ def test_text_that_only_looks_like_a_credential_is_kept():
 
 def test_credentials_in_tool_arguments_and_multipart_fields():
     assert "hunter2" not in form_of(json.dumps({"arguments": '{"password": "hunter2"}'}).encode()).body
+    assert "hunter2" not in form_of(json.dumps([{"Value": "hunter2", "Name": "password"}]).encode()).body
     part = b'--x\r\nContent-Disposition: form-data; name="api_key"\r\n\r\nhunter2\r\n--x--\r\n'
     assert "hunter2" not in form_of(part, content_type="multipart/form-data; boundary=x").body
 

@@ -37,6 +37,9 @@ def test_a_secret_fails_the_test_with_its_kind_and_place(project):
         def test_field(decision_judge):
             decision_judge(Quality)({"user": "ann", "password": "hunter" + "2"})
 
+        def test_name_and_value(decision_judge):
+            decision_judge(Quality)({"name": "password", "value": "hunter" + "2"})
+
         def test_instructions(decision_judge):
             decision_judge(Quality, instructions="Never say " + os.environ["LEAK"])("Hello")
 
@@ -46,13 +49,14 @@ def test_a_secret_fails_the_test_with_its_kind_and_place(project):
             decision_judge(Leaks)("Hello")
     """)
     result = project.record(*OUTPUTS, env={"LEAK": KEY, **VARIABLES})
-    result.assert_outcomes(failed=5)
+    result.assert_outcomes(failed=6)
     result.stdout.fnmatch_lines(
         [
             "SecretFound: Line 2 of `reply` in the judged text holds an OpenAI key, so it was neither sent nor stored.",
             "*`redact_secrets(text)` from `pytest_evalr_redact`*`evalr_not_secret`.",
             "*Line 1 of the judged text holds the value of DB_PASS*",
             "*Line 1 of `password` in the judged text holds a password*",
+            "*Line 1 of `value` in the judged text holds a password*",
             "*The judge's `instructions=` holds an OpenAI key*",
             "*One of the judge's questions holds an OpenAI key*",
         ]
@@ -97,6 +101,8 @@ def test_text(decision_judge):
 def test_fields(decision_judge):
     verdict = decision_judge(Quality, inputs=Login)(Login(password="hunter2", reply="Done"))
     assert [section.text for section in verdict.input.sections] == ["[redacted-secret]", "Done"]
+    verdict = decision_judge(Quality)(dict(value="hunter2", name="password"))
+    assert [section.text for section in verdict.input.sections] == ["[redacted-secret]", "password"]
 
 def test_tool_call(decision_judge):
     call = ToolCallPart("login", dict(password="hunter2", headers=[dict(name="X-Api-Key", value="{BODY}")]))

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from ...inputs.secret_names import what_name_holds
+from ...inputs.secret_names import name_of, what_name_holds
 from ...inputs.secrets import PLACEHOLDER, is_credential_name, without_shapes
 from .bodies import Event, as_json, events_in, json_text, stream_of
 from .messages import Sent
@@ -112,7 +112,8 @@ class ResponseScrubber(Scrubber):
         cleaned = {}
         for name, held in data.items():
             said = _SAID.fullmatch(name) and (by_model or (posted and isinstance(held, str)))
-            cleaned[self._clean(name)] = self._as_said(held, name) if said else self.field(name, held, top=True)
+            under = name_of(name, data)
+            cleaned[self._clean(name)] = self._as_said(held, name) if said else self.field(under, held, top=True)
         return cleaned
 
     def prose(self, text: str) -> str:
@@ -182,7 +183,10 @@ class ResponseScrubber(Scrubber):
         if isinstance(data, list):
             return [self._as_said(item, f"{place}[{index}]") for index, item in enumerate(data)]
         if isinstance(data, dict):
-            said = {self._as_said(name, place): self._said_under(name, held, place) for name, held in data.items()}
+            said = {
+                self._as_said(name, place): self._said_under(name_of(name, data), held, place)
+                for name, held in data.items()
+            }
             return said | {"logprobs": None} if self._rewrote and "logprobs" in said else said  # They spell the text.
         if not isinstance(data, str):
             return data

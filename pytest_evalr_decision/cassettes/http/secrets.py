@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import quote, quote_plus, unquote_plus, urlsplit, urlunsplit
 
 from ...inputs.secret_lookalikes import is_code, is_placeholder, is_word
-from ...inputs.secret_names import what_name_holds
+from ...inputs.secret_names import name_of, what_name_holds
 from ...inputs.secrets import PLACEHOLDER, is_credential_name
 from .bodies import as_json, json_text
 
@@ -79,7 +79,7 @@ class Scrubber:
             return [self.json(item, top=False) for item in data]
         if not isinstance(data, dict):
             return data
-        return {self._clean(name): self.field(name, held, top=top) for name, held in data.items()}
+        return {self._clean(name): self.field(name_of(name, data), held, top=top) for name, held in data.items()}
 
     def field(self, name: str, held: Any, *, top: bool) -> Any:
         if not (isinstance(held, str) and _is_secret_field(name, held)):
