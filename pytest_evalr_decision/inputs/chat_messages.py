@@ -1,4 +1,4 @@
-"""OpenAI's, Anthropic's and LangChain's messages, as JSON data, read as a conversation.
+"""OpenAI's, Anthropic's, Gemini's, Bedrock's and LangChain's messages, as JSON data, read as a conversation.
 
 They share most of their words, and LangChain's hold the others' blocks, so there is one reader for all.
 """
@@ -13,6 +13,7 @@ from ..common.errors import InvalidInput
 from ..common.text import compact_json, excerpt
 from .conversation import Conversation, Entry, Message, laid_out
 from .refusals import A_FILE
+from .untyped_parts import blocks_of_parts, typed_block
 
 _SPEAKERS = {"user": "user", "human": "user", "assistant": "assistant", "ai": "assistant", "system": "system"}
 _SPEAKERS |= {"developer": "system", "tool": "tool", "function": "tool"}
@@ -38,7 +39,10 @@ def is_message(item: Any) -> bool:
     item = _unwrapped(item)
     if "call_id" in item:
         return str(item.get("type")).endswith(_CALLS + _RESULTS)
-    return _role(item) in _SPEAKERS and not item.keys().isdisjoint(("content", "tool_calls", "function_call"))
+    has_body = not item.keys().isdisjoint(("content", "tool_calls", "function_call")) or (
+        "role" in item and isinstance(item.get("parts"), list)
+    )
+    return has_body and _speaker(item) is not None
 
 
 def conversation_of_messages(items: list[Any]) -> Conversation:
@@ -88,13 +92,16 @@ class _Reader:
         if not isinstance(item, dict):
             raise InvalidInput(f"is a {type(item).__name__}, not a message with a role")
         item, self._in_message = _unwrapped(item), set()
-        role = _role(item)
-        if role not in _SPEAKERS and "role" not in item and "type" in item:  # An item of the Responses API.
+        role, speaker = _role(item), _speaker(item)
+        if speaker is None and "role" not in item and "type" in item:  # An item of the Responses API.
             return Message(list(self._block(item, "assistant")), str(item["type"]).endswith(_RESULTS))
-        if (speaker := _SPEAKERS.get(role)) is None:
+        if speaker is None:
             raise InvalidInput(f"has the unknown role `{excerpt(role)}`. Make it user, assistant, system or tool")
-        if "parts" in item and "content" not in item:
-            raise InvalidInput("has `parts`, which are unknown. Give it `content`")
+        if _has_parts(item):
+            item = {key: held for key, held in item.items() if key != "parts"} | {
+                "content": blocks_of_parts(item["parts"])
+            }
+            speaker = "user" if speaker == "tool" else speaker  # Its results are among its parts.
         entries = list(self._result(item) if speaker == "tool" else self._said(item, speaker))
         return Message(entries or [{speaker: ""}], speaker != "assistant")
 
@@ -121,6 +128,7 @@ class _Reader:
             yield from [{speaker: "\n\n".join(entry[speaker] for entry in alike)}] if is_text else alike
 
     def _block(self, block: Any, speaker: str) -> Iterator[Entry]:
+        block = typed_block(block)
         if not isinstance(block, dict) or "type" not in block:
             yield {speaker: _as_text(block)}
         elif (kind := str(block["type"])) in _TEXTS:
@@ -157,7 +165,8 @@ class _Reader:
 
     def _result(self, item: dict[str, Any]) -> Iterator[Entry]:
         call_id = item.get("tool_call_id") or item.get("tool_use_id") or item.get("call_id") or ""
-        number, name = self._calls.get(str(call_id), (self._count, item.get("name") or item.get("tool_name") or ""))
+        own = (self._count, item.get("name") or item.get("tool_name") or "")
+        number, name = own if own[1] and not call_id else self._calls.get(str(call_id), own)
         text = _text(item.get("content", item.get("output")))
         failed = item.get("is_error") or item.get("status") in ("error", "failed")
         yield {"tool_return": {"name": name, "content": f"Error: {text}" if failed else text, "call": number}}
@@ -183,6 +192,18 @@ def _unwrapped(item: dict[str, Any]) -> dict[str, Any]:
     more = {key: held for key, held in more.items() if not key.startswith("__")}
     own = {key: held for key, held in item.items() if key != "additional_kwargs" and (held or key not in more)}
     return {key: held for key, held in more.items() if key != "function_call" or not item.get("tool_calls")} | own
+
+
+def _speaker(item: dict[str, Any]) -> str | None:
+    if _has_parts(item) and item.get("role") == "model":
+        return "assistant"
+    if item.get("parts") and item.keys() <= {"role", "parts"} and item.get("role") is None:  # Gemini's default.
+        return "user"
+    return _SPEAKERS.get(_role(item))
+
+
+def _has_parts(item: dict[str, Any]) -> bool:
+    return "parts" in item and "content" not in item
 
 
 def _role(item: dict[str, Any]) -> str:

@@ -16,6 +16,8 @@ from .refusals import is_plain
 from .rendered import RenderedInput, Section, conversation_lines, value_text
 from .transcripts import load_conversation, with_conversations
 
+_REPLIES = (("assistant", "content"), ("model", "parts"))
+
 
 class InputField(NamedTuple):
     name: str
@@ -80,7 +82,7 @@ def _says_nothing(held: Any) -> bool:
     """A client returns a message with no content when its model was cut short or filtered."""
     if isinstance(held, Conversation):
         return all(_says_nothing(said) for _, said in conversation_entries(held))
-    if isinstance(held, dict) and held.get("role") == "assistant" and "content" in held:
+    if isinstance(held, dict) and any(held.get("role") == role and body in held for role, body in _REPLIES):
         return all(_says_nothing(part) for name, part in held.items() if name != "role")
     return not held.strip() if isinstance(held, str) else held in (None, [], {})
 

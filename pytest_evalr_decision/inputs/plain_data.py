@@ -1,6 +1,7 @@
 """An input as JSON data that is whole, and the same in every process."""
 
 import json
+from base64 import urlsafe_b64encode
 from collections import deque
 from collections.abc import Mapping, MappingView
 from dataclasses import fields, is_dataclass
@@ -15,6 +16,9 @@ from .arrays import is_array_value, plain_array
 from .conversation import Conversation
 from .pydantic_ai_messages import conversation_of, is_conversation
 from .refusals import MAX_DEPTH, Place, fault_in, is_plain, refusal
+
+_SIGNATURES = ("thought_signature", "thoughtSignature", "redactedContent")
+"""Where Gemini's and Bedrock's messages have bytes that are no file."""
 
 
 class _Unwritable(InvalidInput):
@@ -46,6 +50,9 @@ class _Writer:
             return value
         if len(place) >= MAX_DEPTH:
             raise InvalidInput(f"The input is nested more than {MAX_DEPTH} levels deep, or holds itself. Flatten it.")
+        if isinstance(value, bytes) and place and place[-1] in _SIGNATURES and fault_in(value):
+            self._rewritten += 1
+            return urlsafe_b64encode(value).decode()
         if self._judged and (fault := fault_in(value)):
             raise InvalidInput(refusal(place, fault))
         if isinstance(value, Mapping) and not isinstance(value, Conversation):

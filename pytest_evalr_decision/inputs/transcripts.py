@@ -23,7 +23,7 @@ def load_conversation(data: object) -> Conversation:
         return Conversation(data)
     items = _reply_in(data) or data
     if not (isinstance(items, list) and items):
-        raise InvalidInput("A conversation is a list of OpenAI's, Anthropic's, LangChain's or pydantic-ai's messages.")
+        raise InvalidInput("A conversation is a list of messages, such as OpenAI's, Anthropic's or Gemini's.")
     if all(map(_is_pydantic_ai_message, items)):
         conversation: Conversation = plain_input(validated(items), judged=True)
         return conversation
@@ -64,4 +64,12 @@ def _reply_in(data: Any) -> list[Any] | None:
             return [message]
         case {"object": "response", "output": list(output)}:
             return output
+        case {"candidates": [{"content": {"role": "model", "parts": _} as message}]}:
+            return [message]
+        case {"candidates": None | [{"content": None}], "prompt_feedback": _}:  # Gemini has blocked it.
+            return [{"role": "model", "parts": None}]
+        case {"output": {"message": message}, "stopReason": _}:
+            return [message]
+        case {"role": "model", "parts": list() | None}:
+            return [data]
     return [data] if not data.keys().isdisjoint(_OF_A_REPLY) and is_message(data) else None

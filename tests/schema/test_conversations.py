@@ -5,6 +5,7 @@ from typing import Any
 
 import pytest
 from anthropic.types import Message, MessageParam
+from google.genai import types as genai
 from openai.types.chat import ChatCompletion, ChatCompletionMessage, ChatCompletionMessageParam
 from openai.types.responses import ResponseOutputItem
 from pydantic import BaseModel, TypeAdapter, create_model
@@ -14,7 +15,7 @@ from pydantic_core import to_jsonable_python
 from pytest_evalr_decision import Dataset, InputFormatter, InvalidInput, InvalidLabels
 from pytest_evalr_decision.inputs.formatting import render
 
-ASKED, ARGS, RESULT, ANSWER = "Close it.", {"account": 7}, "closed", "It is closed."
+ASKED, ARGS, RESULT, ANSWER = "Close it.", {"account": 7}, '{"closed":true}', "It is closed."
 STATE = {
     "text": ASKED,
     "done": [
@@ -84,6 +85,37 @@ def anthropic_objects(id):
     return [asked, calling | {"content": Message(**calling, **about).content}, result, Message(**answer, **about)]
 
 
+def gemini(id):
+    call = {"functionCall": {"id": id, "name": "close", "args": ARGS}, "thoughtSignature": (2 * id).encode().hex()}
+    return [
+        {"role": "user", "parts": [{"text": ASKED}]},
+        {"role": "model", "parts": [{"text": "One moment."}, call]},
+        {"role": "user", "parts": [{"function_response": {"id": id, "name": "close", "response": json.loads(RESULT)}}]},
+        {"role": "model", "parts": [{"text": ANSWER}, {"text": "", "thoughtSignature": (2 * id).encode().hex()}]},
+    ]
+
+
+def gemini_objects(id):
+    contents = [genai.Content.model_validate(each) for each in gemini(id)]
+    contents[1].parts[1].thought_signature = b"\x00\xff" + id.encode()
+    return contents
+
+
+def gemini_dumped(id):
+    return [content.model_dump() for content in gemini_objects(id)]
+
+
+def bedrock(id):
+    call = {"toolUse": {"toolUseId": id, "name": "close", "input": ARGS}}
+    result = {"toolResult": {"toolUseId": id, "content": [{"text": RESULT}], "status": "success"}}
+    return [
+        {"role": "user", "content": [{"text": ASKED}, {"cachePoint": {"type": "default"}}]},
+        {"role": "assistant", "content": [{"text": "One moment."}, call]},
+        {"role": "user", "content": [result]},
+        {"role": "assistant", "content": [{"text": ANSWER}]},
+    ]
+
+
 def langchain_core(module="messages"):
     return pytest.importorskip(f"langchain_core.{module}", reason="it is installed by `tox -e langchain`")
 
@@ -121,8 +153,9 @@ def pydantic_ai(id):
     return to_jsonable_python(pydantic_ai_objects(id))
 
 
-AS_JSON = [chat, responses, anthropic, langchain, langchain_serialized, pydantic_ai]
+AS_JSON = [chat, responses, anthropic, gemini, bedrock, langchain, langchain_serialized, pydantic_ai]
 AS_OBJECTS = [chat_objects, responses_objects, anthropic_objects, langchain_objects, pydantic_ai_objects]
+AS_OBJECTS += [gemini_objects, gemini_dumped]
 
 
 @pytest.mark.parametrize("messages", AS_JSON + AS_OBJECTS)
@@ -151,6 +184,7 @@ def test_a_labels_file_holds_the_same_conversation(tmp_path, messages, inputs):
     [
         (ChatCompletionMessageParam, chat),
         (MessageParam, anthropic),
+        (genai.Content, gemini_objects),
         ("BaseMessage", langchain_objects),
         ("AnyMessage", langchain_objects),
     ],
@@ -166,7 +200,10 @@ def test_one_reply_is_a_conversation_too():
     choice = {"index": 0, "finish_reason": "tool_calls", "message": chat("a")[1]}
     completion = ChatCompletion(id="a", created=1, model="m", object="chat.completion", choices=[choice])
     response = {"object": "response", "id": "a", "output": responses("a")[1:4]}
-    for reply in (chat_objects("a")[1], langchain("a")[1]["data"] | {"type": "ai"}, completion, response):
+    generated = genai.GenerateContentResponse(candidates=[{"content": gemini_objects("a")[1]}], response_id="a")
+    conversed = {"output": {"message": bedrock("a")[1]}, "stopReason": "tool_use"}
+    messages = (chat_objects("a")[1], gemini_objects("a")[1], langchain("a")[1]["data"] | {"type": "ai"})
+    for reply in (*messages, completion, response, generated, conversed):
         assert state(reply) == expected
     assert state({"reply": anthropic_objects("a")[3]}) == f"## reply\nassistant: {ANSWER}"
 
@@ -175,6 +212,15 @@ def test_one_reply_is_a_conversation_too():
     ("message", "entries"),
     [
         ({"role": "developer", "content": "Be kind."}, [{"system": "Be kind."}]),
+        ({"parts": ["Hi"]}, [{"user": "Hi"}]),
+        ({"role": "model", "parts": [{"text": "Hm.", "thought": True}]}, [{"thinking": "Hm."}]),
+        (
+            {"role": "model", "parts": [{"executableCode": {"code": "1"}}, {"codeExecutionResult": {"output": "1"}}]},
+            [
+                {"tool_call": {"name": "code_execution", "args": {"code": "1"}}},
+                {"tool_return": {"name": "code_execution", "content": "1"}},
+            ],
+        ),
         (("human", "Hi"), [{"user": "Hi"}]),
         ({"role": "assistant", "content": None, "refusal": "No."}, [{"assistant": "No."}]),
         ({"role": "assistant", "content": "Hi", "name": "billing"}, [{"speaker": "billing"}, {"assistant": "Hi"}]),
@@ -216,6 +262,13 @@ def test_results_follow_the_order_of_their_calls():
     assert [entry["tool_return"]["content"] for entry in history[2:]] == ["cold", "Error: down"]
 
 
+def test_results_without_ids_keep_their_own_tools():
+    calls = [{"functionCall": {"name": name}} for name in ("lock", "close")]
+    results = [{"functionResponse": {"name": name, "response": {"did": name}}} for name in ("lock", "close")]
+    history = state([{"role": "model", "parts": calls}, {"role": "function", "parts": results}])["history"]
+    assert history[2:] == [{"tool_return": {"name": n, "content": f'{{"did":"{n}"}}'}} for n in ("lock", "close")]
+
+
 @pytest.mark.parametrize(
     ("message", "named"),
     [
@@ -223,7 +276,9 @@ def test_results_follow_the_order_of_their_calls():
         ({"role": "user", "content": [{"type": "hologram"}]}, "unknown type `hologram`"),
         ({"type": "item_reference", "id": "a"}, "unknown type `item_reference`"),
         ({"role": "user", "content": [{"type": "file", "file": {"file_id": "a"}}]}, "`file` block, which is an image"),
-        ({"role": "user", "parts": [{"text": "Hi"}]}, "`parts`"),
+        ({"role": "user", "parts": [{"text": "Hi", "hologram": 1}]}, "unknown key `hologram`"),
+        ({"role": "user", "parts": [{"fileData": {"fileUri": "a"}}]}, "`file_data` part, which is an image"),
+        ({"role": "user", "content": [{"image": {"source": {"s3Location": "a"}}}]}, "block that is an image"),
         ("Hi", "is a str"),
     ],
 )
@@ -241,6 +296,7 @@ def test_what_is_unknown_is_named(tmp_path, message, named):
     [
         [{"role": "user", "content": "Hi"}, {"role": "agent", "content": "Hello"}],
         [{"role": "user", "name": "Ann"}],
+        [{"parts": ["bolt", "nut"]}],
         [{"type": "video", "source": "advert"}],
     ],
 )
@@ -248,10 +304,11 @@ def test_other_rows_in_a_field_are_judged_whole(rows):
     assert state({"rows": rows}) == "\n".join(["## rows", *map(json.dumps, rows)])
 
 
-def test_a_recording_of_messages_as_json_is_found(project):
+@pytest.mark.parametrize("messages", [chat, gemini, bedrock])
+def test_a_recording_of_messages_as_json_is_found(project, messages):
     project.module(f"""
         import json
-        MESSAGES = {chat("a")}
+        MESSAGES = {messages("a")}
         def test_it(decision_judge):
             as_json = "\\n".join(["## messages", *map(json.dumps, MESSAGES)])
             decision_judge(Quality)(as_json if os.environ.get("BEFORE") else dict(messages=MESSAGES))
@@ -305,6 +362,8 @@ def test_real_transcripts_are_judged_labelled_and_replayed_with_their_calls(proj
         {"role": "assistant", "content": ""},
         [{"role": "assistant", "content": " "}],
         [ai.ModelResponse([ai.TextPart("")])],
+        genai.Content(role="model"),
+        genai.GenerateContentResponse(candidates=[{"finish_reason": "SAFETY"}]),
     ],
 )
 def test_a_reply_with_no_content_is_empty(reply):
