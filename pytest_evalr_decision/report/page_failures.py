@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..common.records import CheckRecord, FieldCheck, GateRecord
+from ..common.records import CLAIMS_JUDGE, CheckRecord, FieldCheck, GateRecord
 from . import wording
 from .evidence import short_fields
 from .result import FailedTest, Judgement, RunResult
@@ -37,6 +37,8 @@ class Failures(NamedTuple):
     gates: list[tuple[GateRecord, list[Sample]]]
     """Those that failed the run, though no test."""
     any: bool
+    claims: dict[tuple[str, str], str | None]
+    """What `assert_holds` asked, by the judge's version and the field that it named after the claim."""
 
 
 def failures(result: RunResult) -> Failures:
@@ -61,7 +63,15 @@ def failures(result: RunResult) -> Failures:
         (gate, _samples([j for j in result.judgements if j.judge == gate["judge"] and j.checks], None, [gate]))
         for gate in gates[None]
     ]
-    return Failures(groups, of_run, any([groups, of_run, result.causes, *(note.fails_run for note in result.notes)]))
+    claims = {
+        (setup["version"], field["name"]): field["question"]
+        for judge in result.judges
+        if judge.name == CLAIMS_JUDGE
+        for setup in judge.setups
+        for field in setup["fields"]
+    }
+    failed = any([groups, of_run, result.causes, *(note.fails_run for note in result.notes)])
+    return Failures(groups, of_run, failed, claims)
 
 
 def _samples(judgements: Sequence[Judgement], test: str | None, gates: Sequence[GateRecord]) -> list[Sample]:

@@ -187,3 +187,10 @@ def test_a_run_without_a_judge_has_no_section_but_has_its_report(project):
     assert "= evalr =" not in project.run().text
     project.run(*REPORTS)
     assert read_valid(project.path / "out/report.json")["judges"] == []
+
+
+def test_the_page_names_a_failed_claim_by_its_words(project):
+    project.module("def test_it(): assert_holds('Sorry.', never='blames the <b>customer</b>')")
+    project.record(*REPORTS).assert_outcomes(failed=1)
+    named = ">Is it true that the output blames the &lt;b&gt;customer&lt;/b&gt;?</bdi> expected False"
+    assert named in project.read("out/report.html")
