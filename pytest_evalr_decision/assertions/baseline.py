@@ -13,6 +13,7 @@ from ..gates.gate import Gate
 from ..stats.paired import Comparison, compare
 from .baseline_text import ACCEPT, UPDATE, Standing
 from .kept_losses import with_losses_kept
+from .renamed import with_new_names
 from .stored import require_safe_update
 from .stored_baseline import Baseline
 
@@ -60,8 +61,9 @@ def hold_to_baseline(
         elif not writing:
             gate.lines.append(f"There is no baseline to compare with. Run {UPDATE} and commit it.")
     else:
-        before = stored._replace(cases={ids.get(name, name): case for name, case in stored.cases.items()})
-        comparison = compare(before.cases, run.cases)
+        cases = {ids.get(name, name): case for name, case in stored.cases.items()}
+        before = stored._replace(cases=with_new_names(cases, run.cases))
+        comparison = compare(before.cases, run.cases)._replace(added=sorted(run.cases.keys() - cases))
         standing = Standing(before, run, comparison, names, "case" if gate.record["gate"] == "pass rate" else "row")
         after = _updated(standing, accepting=accepting) if updating else None
         passed = after is not None or not (comparison.change != "no change" or standing.has_lost_cases)

@@ -73,8 +73,7 @@ class Standing(NamedTuple):
             said = f"The gain was stored: {self._tally()}. These keep their results, so that small losses add up"
             return [f"{said}: {listed(self._named(kept), 20)}.", *self._lists()]
         if not found.shared:
-            what = "field" if self.before.cases.keys() & self.run.cases.keys() else self.noun
-            return [f"The baseline shares no {what} with this run. If that is meant, run {UPDATE}.", *self._lists()]
+            return [f"The baseline has no {self.noun}. Run {UPDATE} and commit it."]
         if found.change != "no change":
             cure = f"Run {UPDATE} and commit it, so that the gain cannot be lost unnoticed."
             if found.change == "worse":
@@ -149,7 +148,10 @@ class Standing(NamedTuple):
     def _lists(self, broken: Sequence[str] = ()) -> list[str]:
         found = self.comparison
         lists = (("broken", broken, 100), ("added", found.added, 5), ("removed", found.removed, 20))
-        return [f"  {title} ({len(each):,}): {listed(self._named(each), most)}" for title, each, most in lists if each]
+        lines = [f"  {title} ({len(each):,}): {listed(self._named(each), most)}" for title, each, most in lists if each]
+        if not {*found.added}.isdisjoint(found.broken):
+            lines.append(f"  An added {self.noun} may be a removed one renamed, so it is held to that one's results.")
+        return lines
 
     def _named(self, cases: Iterable[str]) -> list[str]:
         return [self.names.get(case, case) for case in cases]

@@ -31,9 +31,9 @@ class Baseline(NamedTuple):
         return stored.dumps("rows", rows, **({"judge": self.judge} if self.judge else {}))
 
     def reshaped(self, run: "Baseline") -> "Baseline":
-        """With the run's cases and fields, and any more samples that it has. No stored result changes."""
+        """With the run's cases, fields and tags, and any more samples that it has. No stored result changes."""
         cases = {
-            name: _extended(self.cases[name], case) if name in self.cases else case._replace(tags=())
+            name: _extended(self.cases.get(name, case), case)._replace(tags=sorted(case.tags))
             for name, case in run.cases.items()
         }
         return Baseline(cases, self.judge or run.judge)
@@ -41,7 +41,7 @@ class Baseline(NamedTuple):
 
 def _row(case: Case) -> dict[str, Any]:
     row = {"passed": f"{sum(case.passes)}/{case.samples}", "scores": dict(sorted(case.scores.items()))}
-    return row | ({"outputs": case.outputs} if case.outputs else {})
+    return row | {name: held for name, held in (("outputs", case.outputs), ("tags", sorted(case.tags))) if held}
 
 
 def _case(row: dict[str, Any], format: int) -> Case:
@@ -50,7 +50,7 @@ def _case(row: dict[str, Any], format: int) -> Case:
     scores = row["scores"]
     if len(set(map(len, scores.values()))) > 1 or not all(s and min(s) >= 0 and max(s) <= 1 for s in scores.values()):
         raise ValueError(scores)
-    return Case(scores, outputs=row.get("outputs"))
+    return Case(scores, sorted(map(str, row.get("tags", ()))), row.get("outputs"))
 
 
 def _extended(old: Case, new: Case) -> Case:
@@ -59,7 +59,7 @@ def _extended(old: Case, new: Case) -> Case:
         old.only([field]).passes == new.only([field]).passes for field in old.scores
     )
     if not old.scores.keys() & new.scores.keys() or (same and old.outputs is None):
-        return new._replace(tags=())
+        return new
     count, scores = max(old.samples, new.samples), {}
     for field, each in new.scores.items():
         kept = old.scores.get(field, [])

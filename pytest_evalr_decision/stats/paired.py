@@ -88,7 +88,7 @@ class _Pair(NamedTuple):
 
 
 def compare(before: Mapping[str, Case], after: Mapping[str, Case]) -> Comparison:
-    """Compare two runs on the cases and fields that both have, under the later run's tags."""
+    """Compare two runs on the cases and fields that both have, under the tags that either has."""
     shared = {
         name: pair for name in sorted(before.keys() & after.keys()) if (pair := _shared(before[name], after[name]))
     }
@@ -129,7 +129,7 @@ def _pairs(old: Case, new: Case, shifts: Mapping[str, float]) -> dict[_Key, _Pai
         sides[field] = (*judged, *levelled(*judged, shifts.get(field, 0.0)))
     by_field: dict[_Key, _Pair] = {("field", field): _pair(*each) for field, each in sides.items()}
     whole = _pair(*map(worst, zip(*sides.values(), strict=True)))
-    return {_OVERALL: whole} | by_field | {("tag", tag): whole for tag in new.tags}
+    return {_OVERALL: whole} | by_field | {("tag", tag): whole for tag in (*new.tags, *old.tags)}
 
 
 def _pair(was: Sequence[Score], now: Sequence[Score], *unstyled: Sequence[Score]) -> _Pair:

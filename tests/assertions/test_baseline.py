@@ -6,6 +6,7 @@ import pytest
 from support.standin import from_marks
 
 from pytest_evalr_decision.assertions.kept_losses import with_losses_kept
+from pytest_evalr_decision.assertions.renamed import with_new_names
 from pytest_evalr_decision.assertions.stored_baseline import Baseline
 from pytest_evalr_decision.stats.paired import compare
 from pytest_evalr_decision.stats.scores import Case
@@ -15,9 +16,11 @@ UPDATE, ACCEPT = "--snapshot-update", "--evalr-accept"
 SUITE = """
 import json
 
-def gate(decision_judge, snapshot, cases=20, bad=(), p=0.02, samples=1, fields=["polite"], floor=None, **options):
-    outputs = {f"case-{n}": Samples([f"{n % 2} polite={p if n in bad else 0.98}"] * samples) for n in range(cases)}
-    tags = {case: "billing" if n < 10 else "other" for n, case in enumerate(outputs)}
+def gate(decision_judge, snapshot, cases=20, bad=(), p=0.02, samples=1, fields=["polite"], floor=None,
+         renamed=(), tagged=True, **options):
+    texts = [f"{n % 2} polite={p if n in bad else 0.98} resolved={p if n in bad else 0.98}" for n in range(cases)]
+    outputs = {f"{'new' if n in renamed else 'case'}-{n}": Samples([text] * samples) for n, text in enumerate(texts)}
+    tags = {case: "billing" if n < 10 else "other" for n, case in enumerate(outputs) if tagged}
     judge, expected = decision_judge(Quality, **options), dict.fromkeys(fields, True)
     assert_pass_rate(judge, outputs, expected, at_least=floor, baseline=snapshot, tags=tags)
 
@@ -118,6 +121,50 @@ def test_a_tag_fails_by_itself(run):
     )
 
 
+def test_a_tag_counts_until_an_update_has_passed_it(project, run):
+    run(UPDATE, cases=120, bad=range(20, 25))
+    run(UPDATE, cases=120, bad=range(8), tagged=False).stdout.fnmatch_lines(["E*Worse than the baseline in tag bill*"])
+    run(UPDATE, cases=120, bad=range(20, 25), tagged=False).assert_outcomes(passed=1)
+    assert "billing" not in project.read(SNAPSHOT)
+
+
+def test_renaming_hides_no_drop(project, run):
+    run(UPDATE)
+    stored = project.read(SNAPSHOT)
+    some = run(UPDATE, bad=range(8), renamed=list(range(8)))
+    some.stdout.fnmatch_lines(["E*Worse than the baseline*8 of 20 cases broke*", "E*a removed one renamed*"])
+    run(UPDATE, bad=range(8), renamed=list(range(20))).assert_outcomes(failed=1)
+    run(UPDATE, bad=range(8), fields=["resolved"]).assert_outcomes(failed=1)
+    assert project.read(SNAPSHOT) == stored
+
+    run(UPDATE, bad=range(4), renamed=list(range(4))).assert_outcomes(passed=1)
+    assert '"case-0"' not in project.read(SNAPSHOT)
+    run(UPDATE, bad=range(8), renamed=list(range(8))).assert_outcomes(failed=1)
+    run(UPDATE, ACCEPT, bad=range(8), renamed=list(range(8))).assert_outcomes(passed=1)
+    run(bad=range(8)).stdout.fnmatch_lines(["E*Gone since the baseline: 8 cases*"])
+    run(UPDATE, bad=range(8)).assert_outcomes(passed=1)
+
+
+@pytest.mark.parametrize(
+    ("gone", "came", "broken"),
+    [
+        ("ppppff", "pfpfpp", 0),
+        ("ffffff", "pppppp", 0),
+        ("pppfff", "fff", 3),
+        ("pp", "ffppp", 1),
+        ("p", "ffff" + "p" * 17, 0),
+    ],
+)
+def test_cases_that_came_are_held_to_those_that_went_but_may_fail_as_often_as_the_rest(gone, came, broken):
+    def cases(prefix, results):
+        return {f"{prefix}{n}": Case({"polite": [result == "p"]}) for n, result in enumerate(results)}
+
+    kept = cases("kept", "ppppf" * 10)
+    run = kept | cases("new", came)
+    found = compare(with_new_names(kept | cases("old", gone), run), run)
+    assert (len(found.broken), found.fixed, len(found.removed)) == (broken, [], len(gone))
+
+
 def test_a_changed_judge_is_not_blamed_on_the_application(project, run):
     run(UPDATE)
     project.jev.answer = lambda state, name, question: from_marks("polite=0.1", name, question)
@@ -139,7 +186,7 @@ def test_format_1_is_held_to_the_same_rules_and_gains_probabilities(project, run
     run(UPDATE, bad=range(6)).assert_outcomes(failed=1)
     assert project.read(SNAPSHOT) == text
     run(UPDATE, bad=[0]).assert_outcomes(passed=1)
-    assert '"case-0": {"passed": "1/1", "scores": {"polite": [true]}}' in project.read(SNAPSHOT)
+    assert '"case-0": {"passed": "1/1", "scores": {"polite": [true]}, "tags": ["billing"]}' in project.read(SNAPSHOT)
     assert '"case-1": {"passed": "1/1", "scores": {"polite": [0.98]}' in project.read(SNAPSHOT)
 
 
