@@ -103,6 +103,31 @@ def test_assertions_are_paired_in_their_order_and_one_that_breaks_is_worse(proje
     some.stdout.fnmatch_lines(["No change in what could be compared, and passed.*", "*This run lacks 3 assertions."])
 
 
+def test_an_application_that_raises_is_worse(project):
+    project.module("""
+        def app(case):
+            assert "WORSE" not in os.environ
+            return f"Sorry, {case}."
+
+        def test_rate(decision_judge):
+            assert_pass_rate(decision_judge(Quality), sample(app, {"a": 1, "b": 2}), {"polite": True}, at_least=0.5)
+
+        def test_one():
+            assert_holds(app(3), "apologises")
+
+        def test_other(decision_judge, snapshot):
+            assert_pass_rate(decision_judge(Quality), ["Hello."], {"polite": True}, baseline=snapshot)
+    """)
+    project.record("--snapshot-update", "--evalr-report=base.json")
+    project.run("--evalr-compare=base.json", env=WORSE).stdout.fnmatch_lines(
+        ["Worse than before, and failed.*", "  2 tests failed before a judgement that the other run made.*"]
+    )
+    alone = project.run("--evalr-compare=base.json", "-k", "test_rate", env=WORSE)
+    alone.stdout.fnmatch_lines(["*This run judged nothing*"])
+    project.run("--evalr-report=run.md", env=WORSE)
+    assert project.read("run.md").startswith("## evalr: no change in what could be compared, but failed")
+
+
 @pytest.mark.parametrize("gate", ["assert_agreement(judge, at_least=0.5)", "judge"], ids=["test", "option"])
 def test_two_judges_on_the_same_labels_with_their_recorded_costs(project, gate):
     rows = labelled_rows(80)

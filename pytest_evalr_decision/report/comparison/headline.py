@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
 from .. import wording
@@ -23,8 +24,23 @@ def baselines(result: RunResult) -> list[BaselineResult]:
     return [gate["baseline"] for judge in result.judges for gate in judge.gates if gate["baseline"]]
 
 
+def crashed(result: RunResult) -> set[str]:
+    """The tests that fail short of a judgement that the other run made, as when the application raises."""
+    gates = result.comparison["gates"] if result.comparison else ()
+    gone = {gate["before"]["test"] for gate in gates if gate["before"] and not gate["after"]}
+    # A test's later assertions are numbered.
+    gone |= {re.sub(r" \(\d+\)$", "", name) for g in gates if g["kind"] == "assertions" for name in g["removed"]}
+    return {test for test in _failed_otherwise(result) if test in gone}
+
+
+def _failed_otherwise(result: RunResult) -> list[str]:
+    return [test.test for test in result.tests.failed if test.points_to == "other"] if result.tests else []
+
+
 def run_change(result: RunResult) -> Change | None:
     """`None` when there was nothing to compare with."""
+    if crashed(result):
+        return "worse"
     changes = [
         each.get("change", "worse" if each["regressed"] else "no change")
         for each in baselines(result)
@@ -52,6 +68,8 @@ def headline(result: RunResult) -> str:
 def _has_gaps(result: RunResult) -> bool:
     """Whether a loss could hide in what was not judged, or is no longer checked as it was."""
     if result.causes or result.partial or any(each["removed"] for each in baselines(result)):
+        return True
+    if result.comparison is None and _failed_otherwise(result):  # It may not have reached its baseline.
         return True
     found = result.comparison
     return found is not None and (

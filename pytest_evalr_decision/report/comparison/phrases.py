@@ -8,7 +8,7 @@ from ...common.findings import needed
 from ...common.text import counted, excerpt, figure, listed
 from ..rate_wording import group_name
 from ..wording import money, percent
-from .headline import baselines
+from .headline import baselines, crashed
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -23,6 +23,8 @@ NOUNS = {"pass rate": "case", "agreement": "row", "assertions": "assertion"}
 def overview(result: RunResult) -> str:
     """What the headline rests on, in a few sentences."""
     sentences = []
+    if tests := len(crashed(result)):
+        sentences.append(f"{counted(tests, 'test')} failed before a judgement that the other run made.")
     if found := result.comparison:
         for kind, noun in NOUNS.items():
             gates = [gate for gate in found["gates"] if gate["kind"] == kind]

@@ -62,6 +62,8 @@ def _unmade(result: RunResult) -> int:
 def _why_not(base: RunResult, run: RunResult) -> str:
     if _unmade(run):
         return f"This run could not make {counted(_unmade(run), 'judgement')}. Put that right first."
+    if not run.judgements:
+        return "This run judged nothing. If a test failed before it reached its judge, put that right first."
     if _unmade(base):
         return f"Its run could not make {counted(_unmade(base), 'judgement')}. Write it again from a run that can."
     theirs, ours = (
@@ -87,8 +89,7 @@ def _compared(match: Match) -> tuple[GateComparison, Mapping[str, float]]:
         change, groups = _strictly(found, groups)
     elif groups:
         rose = change == "better" or (change != "worse" and groups[0]["after"] > groups[0]["before"])
-        tagged = {name: before[name]._replace(tags=after[name].tags) for name in found.moves} if rose else {}
-        p_value = compare(after, tagged).p_value if rose else found.p_value
+        p_value = compare(after, before).p_value if rose else found.p_value
 
     pairs = [(old[name], new[name]) for name in found.moves]
     moves = moves_of(found, pairs, labelled=latest.kind == "agreement")
