@@ -46,6 +46,23 @@ class RowShapes:
                 return at, sum(before.count("\n") for before in cells[:at])
         return None
 
+    def halves(self, rows: Sequence[Sequence[str]]) -> list[int]:
+        """The rows that go on in the next, as `Dear Sam,` does in `Sorry, no`, though each has a cell for every column.
+
+        What shows it is that no other row has a cell that starts with a space.
+        """
+        spaced = {at for at, cells in enumerate(rows) if any(cell.startswith(" ") for cell in cells)}
+        starts = sorted({start for at in spaced for start in (at - 1, at) if 0 <= start < len(rows) - 1})
+        found = [at for at in starts if self._goes_on(rows[at], rows[at + 1])]
+        return found if spaced <= {at + half for at in found for half in (0, 1)} else []
+
+    def _goes_on(self, first: Sequence[str], second: Sequence[str]) -> bool:
+        """Whether the first ends in a comma where its label belongs, and all commas near the break are a sentence's."""
+        if not len(first) == len(second) == self._width or first[-1] or list(self._labels) != [self._width - 1]:
+            return False
+        prose = ([*first[at + 1 : -1], *second[1 : at + 1]] for at in self._inputs)
+        return any(cells and all(cell.startswith(" ") for cell in cells) for cells in prose)
+
     def is_row(self, cells: Sequence[str]) -> bool:
         """Whether these cells, found above the header, have an input and a label where the rows under it do."""
         filled = {at: cell for at, cell in enumerate(cells) if cell.strip()}

@@ -16,6 +16,10 @@ _SWALLOWING = (
     "A quote opens here and is not closed in this row, so the next rows would be read as part of the cell. Close it, "
     'and write each quote inside a cell twice (""). If the cell does hold such lines, use .jsonl or .xlsx.'
 )
+_HALVED = (
+    "This row has no label, and seems to go on in the next line. Put a cell with a line break in double quotes. If "
+    "they are two rows, label this one, or use .jsonl or .xlsx."
+)
 
 
 class TableRow(NamedTuple):
@@ -54,6 +58,8 @@ def table_rows(
         else:
             as_typed.append([cell or None for cell in cells])
             rows.append(TableRow(line, as_typed[-1]))
+    for at in shapes.halves([cells for _, cells in table.rows]) if table.delimiter == "," and as_typed else ():
+        faults.add(table.rows[at][0], _HALVED)
     for name, at in layout.inputs.items():
         if model and name in model.list_fields:
             filled = [row for row in as_typed if row[at]]

@@ -56,6 +56,8 @@ def labels(dataset):
         ("id,topic,reply,polite,notes\na,x,Hi,yes,\nb,Bye,no,\n", "l.csv:3: The row has 4 cells"),
         ("reply,polite\nDear Ann\nwe are late,yes\n", "l.csv:2: The row has 1 cell,"),
         ("id,polite,reply\na,yes,Dear Ann\nwe are late\n", "l.csv:3: The row has 1 cell,"),
+        ("id,reply,polite\nz,Hi,\na,Dear Ann,\nSorry, we are late,yes\n", "l.csv:3: This row has no label, and seems"),
+        ("reply,by,polite\nHello, Ann,\nwe are late,Bo,yes\n", "l.csv:2: This row has no label, and seems"),
         ("polite,reply,notes\nyes,Sorry, we are late,\n", "l.csv:2: The row has 4 cells"),
         ("polite,reply,,\nyes,Sorry, we are late,\n", "l.csv:2: An input goes on in a column that has no name"),
         ("polite,reply,notes\nyes,It is 1,000 euros,\n", "l.csv:2: The row has 4 cells"),
@@ -95,6 +97,10 @@ def test_text_with_commas_and_line_breaks_is_one_cell(load, header, reply):
 
 def test_notes_may_be_left_off_a_row_and_an_empty_cell_added(load):
     assert labels(load("reply,polite,notes\nHi,yes\nBye,no,curt\nOh,no,,\n")) == [{"polite": p} for p in (1, 0, 0)]
+
+
+def test_an_unlabelled_row_is_whole_where_other_cells_start_with_a_space_too(load):
+    assert len(load("id,reply,polite\na,Hi,\nb, Bye,no\nc, Well,yes\n")) == 3
 
 
 def test_a_footer_is_no_row(load):
