@@ -8,6 +8,8 @@ from ..stats.shortfall import Shortfall
 from .goal import CalibrationGoal
 
 _OTHERWISE = "Check the labels, reword the question or try another model."
+_FEW, _USUAL = 100, 200
+"""On fewer rows than the first, an estimate is too low half the time. Most good judges get a fit on the second."""
 
 
 def refusal(judge: str, goal: CalibrationGoal, shortfalls: Mapping[str, Shortfall], fitted_share: float) -> str:
@@ -44,15 +46,23 @@ def _advice(short: Shortfall, goal: CalibrationGoal, fitted_share: float) -> lis
         also = " or ".join(name for name in short.reachable if name != "target")
         gate = f" Give assert_agreement the same {also}." if also else ""
         lines.append(f"Reachable now: ThresholdCalibration({') or ('.join(settings)}).{gate}")
+    few, usual = short.rows < _FEW, math.ceil(_USUAL / fitted_share)
     if not short.rows:
         lines.append("No row has both a label and an answer for it.")
     elif not short.beats_commonest:
         lines.append(f"It does no better than always giving the commonest label. {_OTHERWISE}")
     elif short.more_rows is not None:
         more = math.ceil(short.more_rows / fitted_share)
-        lines.append(f"More labels would help: about {more:,} more, if they are like these.")
+        is_rough = few and short.rows + short.more_rows < _USUAL
+        rough = f" So few rows can mislead: be ready to label {usual:,} in all." * is_rough
+        lines.append(f"More labels would help: about {more:,} more, if they are like these.{rough}")
     elif short.ruled_out:
         lines.append(f"More labels would not help, since these show that it falls short. {_OTHERWISE}")
+    elif few:
+        lines.append(
+            "These are too few rows to tell whether it is good enough, or how many would show it. "
+            f"Label {usual:,} in all, and try again."
+        )
     elif not short.lacking:
         lines.append(
             f"These labels show neither that it is good enough nor that it is not, so more may help. {_OTHERWISE}"

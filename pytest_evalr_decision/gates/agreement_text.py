@@ -7,7 +7,7 @@ from ..common.findings import against_label
 from ..common.records import Condition, GateRecord
 from ..common.text import counted, excerpt, figure, misses, printable
 from ..schema.fields import VerdictField, shown
-from ..stats.bounds import rows_to_cap
+from ..stats.bounds import foreseeable, rows_to_cap
 from ..stats.metrics import FieldMetrics, rows_to_tell
 from ..stats.requirements import Demand, Measured
 
@@ -89,7 +89,8 @@ def _shortfall(condition: Condition, measured: Measured, demand: Demand) -> str:
         seen = misses([(label, missed, rows)])
         if "bound" not in name:
             return f"{seen}. That is over max_missed={required:g}."
-        needed = rows_to_cap(missed / rows, required, measured.risk, _MOST_ROWS) if rows else None
+        most = min(_MOST_ROWS, foreseeable(rows))
+        needed = rows_to_cap(missed / rows, required, measured.risk, most) if rows else None
         more = f" Label about {needed - rows:,} more of that kind." if needed and needed > rows else ""
         could = figure(actual or 0, required)
         return f"{seen}. On new data that could be {could}, which is over max_missed={required:g}.{more}"
@@ -127,7 +128,9 @@ def _too_few(metrics: FieldMetrics, target: float) -> list[str]:
         return []
     needed = rows_to_tell(metrics.agreement, target)
     does = "does" if metrics.agreement > target else "does not"
-    more = f": about {round(needed, 2 - len(str(needed))):,} like these would show that it {does}" if needed else ""
+    more = ""
+    if needed and needed <= foreseeable(metrics.sure):
+        more = f": about {round(needed, 2 - len(str(needed))):,} like these would show that it {does}"
     return [f"  {counted(metrics.sure, 'sure row')} are too few to tell whether it truly reaches {target:g}{more}."]
 
 

@@ -27,6 +27,11 @@ def rows_to_show(share: float, risk: float) -> int:
     return max(math.ceil(math.log(risk) / math.log(share)), 1) if share else 1
 
 
+def foreseeable(rows: int) -> int:
+    """The most rows that an estimate from these may name. Past it, the margin that it rests on is mostly chance."""
+    return 4 * rows
+
+
 def most_missed(rows: int, max_missed: float, risk: float | None) -> int:
     """The most of these rows that may be missed and still show `max_missed`, or -1 when they are too few to.
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from .bounds import Floats, rows_to_show, upper_bound
+from .bounds import Floats, foreseeable, rows_to_show, upper_bound
 from .fit import Answers, Rule, allowed_misses, candidates_of, fit, weigh
 
 _MOST_MORE = 2000
@@ -26,7 +26,7 @@ class Shortfall:
     lacking: dict[bool, int] = field(default_factory=dict)
     """How many more rows with each label it takes to tell how many of them are missed."""
     more_rows: int | None = None
-    """About how many more rows like these would do, if a practical number would."""
+    """About how many more rows like these would do, if these can tell and a practical number would."""
     ruled_out: bool = False
     """Whether the labels show that no thresholds reach the target, however many more there were."""
     beats_commonest: bool = True
@@ -44,7 +44,7 @@ def shortfall(answers: Answers, rule: Rule) -> Shortfall:
     useful = np.intersect1d(np.concatenate(uncapped.pools), enough)
     shown = useful if len(useful) else enough
     agreement = uncapped.right[shown] / uncapped.kept[shown]
-    most = max(_MOST_MORE, rows)
+    most = min(max(_MOST_MORE, rows), foreseeable(rows) - rows + 1)
     more = bisect_left(range(most), True, lo=1, key=lambda more: bool(fit(answers, rule, times=1 + more / rows)))
     return Shortfall(
         rows=rows,

@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 from scipy.special import expit
 from scipy.stats import binom
 
+from pytest_evalr_decision.calibration.goal import CalibrationGoal
+from pytest_evalr_decision.calibration.refusal import refusal
 from pytest_evalr_decision.schema.thresholds import FOLDS
 from pytest_evalr_decision.stats.bounds import most_missed
 from pytest_evalr_decision.stats.fit import Answers, Fit, Rule, cross_fit, fit
@@ -225,11 +227,17 @@ def test_a_list_moves_its_yes_threshold_for_a_clear_lean():
 
 
 def test_more_labels_help_only_a_judge_that_is_above_the_target():
-    good = [(0.9, True)] * 14 + [(0.9, False)]
+    good = [(0.9, True)] * 19 + [(0.9, False)]
     needed = len(good) + choice(good).more_rows
     assert isinstance(choice(good * math.ceil(needed / len(good))), Fit)
     assert isinstance(choice(good * (needed // len(good) - 1)), Shortfall)
     assert choice(([(0.9, True)] * 4 + [(0.9, False)]) * 20).more_rows is None
+
+
+def test_few_rows_with_a_thin_margin_are_given_no_number():
+    found = choice([(0.9, True)] * 20 + [(0.9, False)] * 2)
+    assert (found.more_rows, found.ruled_out) == (None, False)
+    assert "too few rows to tell" in refusal("judge", CalibrationGoal(), {"pick": found}, 1)
 
 
 @pytest.mark.parametrize(("right", "rows", "ruled_out"), [(26, 30, False), (260, 300, True), (901, 1000, False)])
