@@ -66,7 +66,7 @@ def test_the_manual_shows_the_example_pull_requests_real_summary(project):
     shutil.copytree(ROOT / "examples", project.path / "examples")
     base = project.run("examples/pull_request", "--evalr-report=base.json")
     base.assert_outcomes(passed=1)
-    base.stdout.fnmatch_lines(["    pass rate 85%; 95% interval*"])  # With no floor, it needs nothing.
+    base.stdout.fnmatch_lines(["  test_no_worse_than_before passed: pass rate 85% (95% interval*"])
     options = ["--evalr-compare=base.json", "--evalr-report=evals.md"]
     result = project.run("examples/pull_request", *options, env={"WORSE_BOT": "1"})
     shown = blocks(ROOT / "docs/ci.md", "text")[-1]

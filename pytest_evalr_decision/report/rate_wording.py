@@ -52,11 +52,9 @@ def baseline_phrase(baseline: BaselineResult, noun: str) -> str:
         if groups := baseline.get("groups"):
             change = f"{_before_and_after(groups[0])}, {change}"
         if baseline.get("change") == "better":
-            change += ", an improvement"
+            change += ", better"
         elif broken or baseline["regressed"]:
-            change += (
-                f", {'a regression' if baseline['regressed'] else 'within chance'} (p = {baseline['p_value']:.2g})"
-            )
+            change += f", {'worse' if baseline['regressed'] else 'within chance'} (p = {baseline['p_value']:.2g})"
     else:
         change = f"no change in {shared}"
     others = [f"{len(rows):,} {name}" for name, rows in (("added", added), ("removed", removed)) if rows]
@@ -69,10 +67,24 @@ def in_brief(gate: GateRecord, pass_rate: str | None) -> list[str]:
     """A line for the pass rate, and one for what the gate has shown against its baseline."""
     facts = rate_facts(gate["rate"], 3) if "rate" in gate else []
     rate = [pass_rate, *(f"{name}: {value}" for name, value in facts if not name.startswith("by "))]
-    baseline = [gate["baseline"] and f"baseline: {baseline_phrase(gate['baseline'], case_noun(gate))}"]
-    if "detectable_drop" in gate:
-        baseline.append(f"it would catch a drop of {_points(gate['detectable_drop'])}")
-    return [line for phrases in (rate, baseline) if (line := "; ".join(filter(None, phrases)))]
+    return [line for phrases in (rate, _against_baseline(gate)) if (line := "; ".join(filter(None, phrases)))]
+
+
+def in_a_line(gate: GateRecord) -> str:
+    """The rate and its interval, and what the gate has shown against its baseline."""
+    said = []
+    if rate := gate.get("rate"):
+        said.append(f"pass rate {percent(rate['rate'])} (95% interval {_interval(rate)})")
+        if corrected := rate["corrected"]:
+            said[0] += f", corrected {percent(corrected['rate'])} ({_interval(corrected)})"
+    return "; ".join([*said, *_against_baseline(gate)])
+
+
+def _against_baseline(gate: GateRecord) -> list[str]:
+    said = [f"baseline: {baseline_phrase(gate['baseline'], case_noun(gate))}"] if gate["baseline"] else []
+    return said + (
+        [f"it would catch a drop of {_points(gate['detectable_drop'])}"] if "detectable_drop" in gate else []
+    )
 
 
 def _points(drop: float) -> str:

@@ -1,19 +1,20 @@
 """The section at the end of pytest's output. A plain replay loads nothing for gates or comparisons."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from ..common.findings import odds
 from ..common.text import excerpt
 from . import gate_wording, wording
 from .checks import location
-from .result import JudgeResult, RunResult
+from .result import OUTCOMES, SOURCES, JudgeResult, RunResult
 from .terminal_lines import Lines
 
 
 def summary_lines(result: RunResult, *, verbosity: int, width: int) -> list[tuple[str, dict[str, bool]]]:
     """The lines of the summary, each with its markup for pytest's terminal writer. Empty if there is nothing to say."""
     out = Lines(verbosity, width)
-    for judge in result.judges:
+    together = result.exit_status == 0 and not out.verbose and len(result.judges) > 1
+    for judge in _replayed_as_one(result.judges) if together else result.judges:
         _judge(out, judge, result)
     _messages(out, result)
     _recordings(out, result)
@@ -28,6 +29,23 @@ def summary_lines(result: RunResult, *, verbosity: int, width: int) -> list[tupl
     if result.partial and out.lines:
         out.add(f"Partial run: {result.partial}", style="yellow")
     return out.lines
+
+
+def _replayed_as_one(judges: Sequence[JudgeResult]) -> Sequence[JudgeResult]:
+    """In a green run, the judges that only replayed share a line."""
+    idle = [j for j in judges if j.sources["replayed"] == sum(j.sources.values()) and not j.calibrations]
+    if len(idle) < 2:
+        return judges
+    whole = idle[0]._replace(
+        name=f"{len(idle)} judges",
+        models=(),
+        fallback_models=(),
+        setups=(),
+        sources={source: sum(judge.sources[source] for judge in idle) for source in SOURCES},
+        outcomes={outcome: sum(judge.outcomes[outcome] for judge in idle) for outcome in OUTCOMES},
+        gates=[gate for judge in idle for gate in judge.gates],
+    )
+    return [whole, *(judge for judge in judges if judge not in idle)]
 
 
 def _judge(out: Lines, judge: JudgeResult, result: RunResult) -> None:

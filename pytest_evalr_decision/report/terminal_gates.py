@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ..common.people import people_phrase
 from ..common.records import CalibrationRecord, GateRecord
-from ..common.text import counted, listed
+from ..common.text import counted, listed, misses
 from . import gate_wording, rate_wording, wording
 from .result import JudgeResult
 from .terminal_lines import Lines
@@ -20,11 +20,14 @@ def add_gates(out: Lines, judge: JudgeResult, outcomes: Sequence[str]) -> None:
         if outcome == "failed" or out.verbose:
             _gate(out, gate, outcome)
         elif gate["passed"] and (gate["message"] or (baseline and (baseline["broken"] or baseline.get("accepted")))):
-            _gate_in_brief(out, gate, outcome, with_news=True)
+            _gate_in_brief(out, gate, outcome)
         elif gate["fields"] or not out.quiet:  # A judge's agreement is never green without its interval.
             routine.append((gate, outcome))
     for gate, outcome in out.first(routine, 1):
-        _gate_in_brief(out, gate, outcome)
+        if gate["passed"]:
+            _routine_gate(out, gate)
+        else:
+            _gate_in_brief(out, gate, outcome)
 
 
 def _calibration(out: Lines, calibration: CalibrationRecord) -> None:
@@ -40,7 +43,25 @@ def _calibration(out: Lines, calibration: CalibrationRecord) -> None:
         )
 
 
-def _gate_in_brief(out: Lines, gate: GateRecord, outcome: str, *, with_news: bool = False) -> None:
+def _routine_gate(out: Lines, gate: GateRecord) -> None:
+    """Only the figures that say how much it has shown."""
+    place = gate_wording.gate_location(gate)
+    name = f"{place.partition('::')[2] or place} passed"
+    if line := rate_wording.in_a_line(gate):
+        out.add(f"{name}: {line}", 1)
+    else:
+        out.add(f"{name} on {gate_wording.gate_rows(gate)}", 1)
+    for field in gate["fields"]:
+        metrics = field["metrics"]
+        agreement = f"agreement {wording.percent(metrics['agreement'])}"
+        if metrics["interval"]:
+            agreement += f" (95% interval {' to '.join(map(wording.percent, metrics['interval']))})"
+        let_through = misses(each for each in metrics.get("missed", ()) if not each[0])
+        out.add(f"{field['name']}: {'; '.join(filter(None, [let_through, agreement, people_phrase(field)]))}", 2)
+    _hand_offs(out, gate)
+
+
+def _gate_in_brief(out: Lines, gate: GateRecord, outcome: str) -> None:
     """A line for the rate, the baseline and each field."""
     main = {
         each["field"]: gate_wording.condition_phrase(each)
@@ -55,11 +76,10 @@ def _gate_in_brief(out: Lines, gate: GateRecord, outcome: str, *, with_news: boo
         phrases = [gate_wording.field_misses(field), agreement, interval, people_phrase(field)]
         out.add(f"{field['name']}: {'; '.join(filter(None, phrases))}", 2)
     _hand_offs(out, gate)
-    if with_news:
-        if gate["baseline"] and gate["baseline"]["broken"]:
-            out.add(f"broken: {listed(gate['baseline']['broken'], 4 * out.most)}", 2)
-        if gate["message"]:
-            out.block(gate["message"], 2)
+    if gate["baseline"] and gate["baseline"]["broken"]:
+        out.add(f"broken: {listed(gate['baseline']['broken'], 4 * out.most)}", 2)
+    if gate["message"] and gate["passed"]:
+        out.block(gate["message"], 2)
 
 
 def _gate_heading(out: Lines, gate: GateRecord, outcome: str) -> None:

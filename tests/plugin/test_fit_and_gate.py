@@ -32,13 +32,13 @@ def test_every_label_is_fitted_on_and_more_than_the_target_takes_a_bound(project
     passed.stdout.fnmatch_lines(
         [
             "  calibrated on 100 rows: wrote *",
-            "  agreement gate passed on 100 labelled rows (cross-fitted): *",
-            "    polite: lets through 2 of 50 outputs labelled no and rejects 2 of 50 *; agreement 96% (needs 90%); *",
+            "  test_* passed on 100 labelled rows (cross-fitted)",
+            "    polite: lets through 2 of 50 outputs labelled no; agreement 96% (95% interval *",
         ]
     )
     quiet = project.run("-q", env={"AT_LEAST": "0.92"})
     quiet.assert_outcomes(passed=1)
-    assert "95% interval of agreement 90.1% to 98.9%" in " ".join(quiet.text.split())
+    assert "95% interval 90.1% to 98.9%" in " ".join(quiet.text.split())
     higher = project.run(env={"AT_LEAST": "0.95"})
     higher.stdout.fnmatch_lines(["E*polite: its fit shows agreement 0.92 on new data, which is below the required*"])
 

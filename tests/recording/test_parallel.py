@@ -209,4 +209,4 @@ def test_gate(decision_judge):
     replayed.assert_outcomes(passed=41)
     assert replayed.ret == 1
     assert replayed.asked == 0
-    replayed.stdout.fnmatch_lines(["*agreement gate passed*"])
+    replayed.stdout.fnmatch_lines(["*test_gate passed on 120 labelled rows*"])

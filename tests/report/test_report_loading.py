@@ -62,7 +62,7 @@ def test_a_report_of_the_first_release_loads_whole(tmp_path):
     reports = every_report(load_report(FORMAT_1 / "report.json"), tmp_path)
     assert holds(read_valid(tmp_path / "report.json"), read_valid(FORMAT_1 / "report.json"))
     assert reports[".md"].startswith(b"## evalr: no change, and passed\n")
-    pytest.LineMatcher([line for line, _ in reports[0]]).fnmatch_lines(["  agreement gate passed on * rows:*"])
+    pytest.LineMatcher([line for line, _ in reports[0]]).fnmatch_lines(["  test_* passed*"])
 
 
 def test_members_of_a_later_release_are_ignored(report):

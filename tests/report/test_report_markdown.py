@@ -35,7 +35,7 @@ def test_shows_the_gates_the_baseline_and_the_worst_cases():
     assert text.startswith("## evalr: worse than before, and failed\n")
     assert "> **Partial run:** `stopped after 1 failure`" in text
     assert "| `polite` | agreement | 85% | 90% | **NOT MET** |" in text
-    assert "- Baseline: 1 broken and 1 fixed of 59 shared rows, a regression" in text
+    assert "- Baseline: 1 broken and 1 fixed of 59 shared rows, worse" in text
     assert "- Broken: `labels.csv:12`" in text
     assert text.index("reply rude") < text.index("reply curt") < text.index("reply torn")
 

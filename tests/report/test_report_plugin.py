@@ -49,10 +49,9 @@ def test_a_failing_run_is_reported_everywhere(suite):
     result.stdout.fnmatch_lines(
         [
             "quality-decision (jev-1.13.0): 26 recorded; 4 passed, 2 wrong, 1 unsure; cost $0.0*",
-            "  agreement gate passed on 20 labelled rows: test_app.py::test_gate",
-            "    polite: lets through ? of * labelled no and rejects ? of *; agreement *% (needs 75%); 95% *",
-            "  pass rate gate passed on 3 outputs: test_app.py::test_rate",
-            "    pass rate 66.7% (needs 60%); 95% interval: *",
+            "  test_gate passed on 20 labelled rows",
+            "    polite: lets through ? of * labelled no; agreement *% (95% interval *",
+            "  test_rate passed: pass rate 66.7% (95% interval *",
             "Passed narrowly: polite, P(True) = 0.72, needs 0.70, in test_app.py::test_reply[[]0.72[]]",
             "1 failed test points to the application. The judge is sure, and it passed its gate *",
             "  test_app.py::test_reply[[]0.1[]]",

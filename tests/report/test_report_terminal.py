@@ -24,7 +24,7 @@ def test_the_whole_summary():
         "    polite: agreement 85% (FAILS, needs 90%), coverage 80% (needs 50%)",
         "    handed off 10%",
         "    fallback on 6 rows: polite 50%",
-        "    baseline: 1 broken and 1 fixed of 59 shared rows, a regression (p = 0.004); 1 removed",
+        "    baseline: 1 broken and 1 fixed of 59 shared rows, worse (p = 0.004); 1 removed",
         "    broken: labels.csv:12",
         "  new model version: stand-in-0 -> stand-in-1",
         "  1 flipped and 0 shifted of 1 answer asked again",
@@ -36,6 +36,18 @@ def test_the_whole_summary():
         "Passed narrowly: polite, P(True) = 0.72, needs 0.70, in test_a.py::test_near",
         "Partial run: interrupted",
     ]
+
+
+def test_a_green_run_gives_a_line_to_the_judges_that_only_replayed_and_verbose_gives_the_rest():
+    records = [*asserted("a", 0.9), judgement("b", judge="tone"), judgement("c", "recorded", judge="new")]
+    result = run_result([*records, gate(condition("agreement", 0.95, 0.9))], exit_status=0)
+    brief, full = ([line for line, _ in summary_lines(result, verbosity=each, width=200)] for each in (0, 1))
+    assert brief == [
+        "2 judges: 2 replayed; 1 passed, 0 wrong, 0 unsure; cost $0",
+        "  test_gate passed on 60 held-out rows",
+        "new (stand-in-1): 1 recorded; cost unknown",
+    ]
+    pytest.LineMatcher(full).fnmatch_lines(["new (*", "quality (*", "*agreement 95% (needs 90%)", "tone (*"])
 
 
 def test_a_run_without_a_judge_has_no_summary():
