@@ -11,6 +11,7 @@ from .misses import misses
 from .page import page
 from .sampling import sampling
 from .speed import peers, scale
+from .tenfold import tenfold
 
 TIMED = {
     "peers": peers,
@@ -20,6 +21,7 @@ TIMED = {
     "page": page,
     "recording": recording,
     "sampling": sampling,
+    "tenfold": tenfold,
 }
 BY_THEMSELVES = ["calibration", "regression", "local"]
 """These run in the current environment. `local` needs the `local` extra, so it runs only when it is named."""
