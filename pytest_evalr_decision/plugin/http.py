@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 from contextlib import ExitStack
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -15,7 +15,9 @@ from ..cassettes.http.clients.install import catching_requests
 from ..cassettes.http.faults import NEVER_KEPT
 from ..cassettes.http.owners import Owner
 from ..cassettes.http.recorder import HttpRecorder, HttpRun
+from ..cassettes.http.tokens import NOT_SIGNED
 from ..common.text import suggestion
+from .fetched_fixtures import UnrecordedFixtures, names_fetched_by
 from .options import HOST_NAMES, is_host_name
 
 if TYPE_CHECKING:
@@ -89,7 +91,10 @@ class ApplicationCalls:
         self._test_recorder: HttpRecorder | None = None
         self._passed = True
         self._failure: NotJudged | None = None
+        self._unrecorded = UnrecordedFixtures(self._switch)
+        self._fixtures_of = cache(lambda item: {*getattr(item, "fixturenames", ()), *names_fetched_by(item)})
         patches = ExitStack()
+        patches.enter_context(self._unrecorded.patch.applied())
         patches.enter_context(catching_requests(self._switch))
         tests.config.add_cleanup(patches.close)
 
@@ -104,8 +109,10 @@ class ApplicationCalls:
     def pytest_fixture_setup(
         self, fixturedef: pytest.FixtureDef[Any], request: pytest.FixtureRequest
     ) -> Generator[None, object, object]:
-        if fixturedef.scope == "function" or not (users := self._marked_users(fixturedef, request)):
+        if fixturedef.scope == "function":
             return (yield from self._checked())
+        if not (users := self._marked_users(fixturedef, request)):
+            return (yield from self._unrecorded.watch(fixturedef, self._checked()))
         # Which tests set up and tear down a wider fixture depends on the selection, so it owns its calls.
         given = getattr(request, "param", None)
         parameter = given if isinstance(given, str | int | float | None) else vars(request)["param_index"]
@@ -161,7 +168,7 @@ class ApplicationCalls:
         users = [
             item
             for item in self._marked_under.get(request.node, ())
-            if fixturedef.argname in getattr(item, "fixturenames", ())
+            if fixturedef.argname in self._fixtures_of(item)
             and item.nodeid.startswith(fixturedef.baseid.removesuffix("."))
         ]
         return users or ([self._item] if self._item and _is_recorded(self._item) else [])
@@ -197,12 +204,18 @@ class ApplicationCalls:
             result = yield
         except (KeyboardInterrupt, pytest.exit.Exception):
             raise
-        except BaseException:
+        except BaseException as error:
             if (failure := self._take_failure()) is None:
+                if self._has_unsigned_token() and NOT_SIGNED not in getattr(error, "__notes__", ()):
+                    error.add_note(NOT_SIGNED)
                 raise
             raise _failed(failure) from None
         self._take_failure()
         return result
+
+    def _has_unsigned_token(self) -> bool:
+        recorder, owners = self._switch.recorder, self._run.given_tokens
+        return bool(owners and recorder and owners & {recorder.owner.name, *self._fixtures_of(self._item)})
 
     def _take_failure(self) -> NotJudged | None:
         self._fail_on_errors()
@@ -219,7 +232,7 @@ class ApplicationCalls:
         self._session.log.note(error.cause)
 
     def _stop(self, error: NotJudged) -> NoReturn:
-        if (starter := started_by.get()) is not None and starter is not self._test_recorder:
+        if (starter := started_by.get()) is not None and starter not in (self._test_recorder, self._switch.recorder):
             late = f"This came from a thread that {starter.owner.name} left running. Join it before that test returns."
             error = type(error)(f"{error}\n{late}", error.cause)
         self._fail(error)

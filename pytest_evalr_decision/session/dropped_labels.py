@@ -1,6 +1,7 @@
 """A judge that has lost its `labels=`, and with them the thresholds that are still committed."""
 
 from glob import glob
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,8 @@ from ..judges.decision import DecisionEvaluator
 from .registration import CommittedFit, safe_name
 from .session import Session
 
-# Every replay looks, so it cannot walk a whole monorepo.
+# Every replay looks, so it cannot walk a whole monorepo. In one, it also looks near the test.
+_MOST_FOLDERS = 500
 _NEAR = ("thresholds/*.json", "*/thresholds/*.json", "*/*/thresholds/*.json")
 
 
@@ -37,6 +39,9 @@ def _folders(session: Session) -> list[Path]:
 
 def _files_near(session: Session, folder: Path) -> list[Path]:
     if folder not in session.thresholds_near:
-        names = [name for pattern in _NEAR for name in sorted(glob(pattern, root_dir=folder))]  # noqa: PTH207
-        session.thresholds_near[folder] = [folder / name for name in names]
+        found = [folder / name for pattern in _NEAR for name in glob(pattern, root_dir=folder)]  # noqa: PTH207
+        if folder == session.settings.root:
+            walked = islice(session.store.condition.source.folders(), _MOST_FOLDERS)
+            found += [each / name for each, names in walked if each.name == "thresholds" for name in names]
+        session.thresholds_near[folder] = sorted(found)
     return session.thresholds_near[folder]

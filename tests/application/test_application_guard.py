@@ -1,6 +1,11 @@
 """A marked test reaches no server but those that it ignores."""
 
+import socket
+
 import pytest
+
+from pytest_evalr_decision.cassettes.cassette import decode
+from pytest_evalr_decision.cassettes.http.clients import for_sockets
 
 RAW = """
 import socket
@@ -79,6 +84,93 @@ def test_a_connection_that_an_import_opened_is_stopped_but_a_server_or_a_debugge
     app.run().stdout.fnmatch_lines(["*uses a connection on port * to 127.0.0.1*", "FAILED*test_client*", "*2 passed*"])
 
 
+def test_a_connection_that_an_import_opened_is_used_only_if_its_own_host_is_ignored(app):
+    app.module("""
+        import socket
+
+        listener = socket.create_server(("127.0.0.2", 0))
+        client = socket.create_connection(listener.getsockname())
+
+        @pytest.fixture(autouse=True)
+        def names(monkeypatch):
+            addresses = {"db.invalid": "127.0.0.2", "other.invalid": "127.0.0.3"}
+            monkeypatch.setattr(socket, "getaddrinfo", lambda host, port: [(0, 0, 0, "", (addresses[host], 0))])
+
+        @pytest.mark.evalr_cassette(ignore_hosts=["other.invalid", "*.invalid.invalid"])
+        @pytest.mark.parametrize("send", [lambda: client.sendall(b"a"), lambda: client.sendmsg([b"a"])])
+        def test_another_host(send):
+            send()
+
+        @pytest.mark.evalr_cassette(ignore_hosts=["db.invalid"])
+        def test_its_own():
+            with listener, client, listener.accept()[0] as accepted:
+                client.sendall(b"b")
+                assert accepted.recv(9) == b"b"
+    """)
+    result = app.run()
+    result.assert_outcomes(failed=2, passed=1)
+    result.stdout.fnmatch_lines(["*uses a connection on port * to 127.0.0.2*", "FAILED*test_another_host*"])
+
+
+def test_a_datagram_is_refused_and_a_metric_is_dropped_in_a_replay(app, monkeypatch):
+    app.module("""
+        import socket
+
+        ADDRESS = ("127.0.0.1", int(os.environ["PORT"]))
+
+        @pytest.fixture
+        def udp():
+            with socket.socket(type=socket.SOCK_DGRAM) as made:
+                yield made
+
+        def test_sendto(udp): assert udp.sendto(b"to", ADDRESS) == 2
+        def test_send(udp): udp.connect(ADDRESS), udp.send(b"on")
+        def test_sendmsg(udp): udp.sendmsg([b"msg"], [], 0, ADDRESS)
+        def test_own_address(udp): udp.connect(ADDRESS), udp.getsockname()
+    """)
+    with socket.socket(type=socket.SOCK_DGRAM) as server:
+        server.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("PORT", str(port := server.getsockname()[1]))
+        result = app.run()
+        result.assert_outcomes(failed=3, passed=1)
+        result.stdout.fnmatch_lines([f"*sends a datagram on port {port} to 127.0.0.1*ignore_hosts*"])
+        monkeypatch.setattr(for_sockets, "_TELEMETRY", {port})
+        app.run("-k", "not sendmsg").assert_outcomes(passed=3)
+        app.record("-k", "sendmsg").assert_outcomes(passed=1)
+        assert server.recv(9) == b"msg"
+
+
+def test_a_shared_fixture_that_is_fetched_by_name_is_recorded_or_refused(app):
+    app.module("""
+        del pytestmark
+
+        @pytest.fixture(scope="module")
+        def written(): return post("written")
+
+        @pytest.fixture(scope="module")
+        def token(): return post("token")
+
+        @pytest.fixture(scope="module")
+        def computed(token): return token
+
+        @pytest.fixture(scope="module")
+        def offline(): return 1
+
+        def test_unmarked(written, computed, offline): pass
+
+        @pytest.mark.evalr_cassette
+        def test_written(request):
+            assert request.getfixturevalue("written") == "got written"
+            assert request.getfixturevalue("OFFLINE".lower()) == 1
+
+        @pytest.mark.evalr_cassette
+        def test_computed(request): request.getfixturevalue("COMPUTED".lower())
+    """)
+    for result, sent in ((app.record(), 2), (app.run(), 1)):
+        result.stdout.fnmatch_lines(["*gets the fixture computed*usefixtures*", "FAILED*test_computed*", "*2 passed*"])
+        assert result.sent == sent
+
+
 LATE = """
 import socket, threading
 from concurrent.futures import ThreadPoolExecutor
@@ -114,6 +206,28 @@ def test_a_thread_that_outlives_its_test_is_still_recorded_and_guarded(app):
     raw.stdout.fnmatch_lines(
         ["*opens a connection on port * to 127.0.0.1*", "*thread that test_starts left running*", "*1 failed*"]
     )
+
+
+def test_a_late_call_is_not_another_marked_test_s_but_a_job_that_it_queues_is(app):
+    app.module("""
+        import queue, threading
+
+        go, jobs, late = threading.Event(), queue.Queue(), []
+
+        def work():
+            for text in iter(jobs.get, None):
+                post(text)
+
+        def test_starts():
+            late.extend([threading.Thread(target=lambda: go.wait() and post("late")), threading.Thread(target=work)])
+            late[0].start(), late[1].start()
+
+        def test_next():
+            go.set(), jobs.put("job"), jobs.put(None), late[0].join(), late[1].join()
+    """)
+    app.round_trip(2)
+    owners = {line["request"]["body"]: line["owner"] for line in map(decode, app.lines)}
+    assert owners == {"late": "test_starts", "job": "test_next"}
 
 
 def test_a_websocket_is_refused_and_not_left_hanging(app):

@@ -2,6 +2,7 @@
 
 import base64
 import gzip
+import hmac
 import json
 import struct
 import time
@@ -315,3 +316,53 @@ def test_code_that_reads_an_issued_token_or_a_plain_cookie_replays(app, service)
     assert [part for part in (*issued[0].split("."), SHAPED) if part in recorded] == []
     app.record().assert_outcomes(passed=1)
     assert app.cassette == recorded
+
+
+def test_a_check_of_a_token_s_signature_fails_while_recording_and_the_server_still_gets_the_real_one(app, service):
+    said = ".".join(base64.urlsafe_b64encode(part).decode().rstrip("=") for part in (b'{"alg":"HS256"}', b'{"sub":1}'))
+    token = f"{said}.{base64.urlsafe_b64encode(hmac.digest(b'key', said.encode(), 'sha256')).decode().rstrip('=')}"
+    basic = base64.b64encode(f"ann:{token}".encode()).decode()
+
+    def respond(seen):
+        if seen.path == "/token":
+            return 200, JSON | {"set-cookie": f"id={token}"}, {"access_token": token}
+        carried = (seen.path, seen.body.decode(), seen.headers["cookie"], seen.headers["authorization"])
+        return 200, {}, str(carried == (f"/in?token={token}", token, f"id={token}", f"Basic {basic}"))
+
+    service.respond = respond
+    app.module("""
+        import aiohttp, base64, hmac
+
+        async def by_aiohttp(url, auth, **options):
+            options["headers"]["authorization"] = "Basic " + base64.b64encode(":".join(auth).encode()).decode()
+            async with aiohttp.request("POST", url, **options) as response:
+                return await response.text()
+
+        CLIENTS = {
+            "requests": lambda url, **options: requests.post(url, **options).text,
+            "httpx2": lambda url, data, **options: httpx2.post(url, content=data, **options).text,
+            "aiohttp": lambda url, **options: asyncio.run(by_aiohttp(url, **options)),
+        }
+
+        @pytest.fixture(scope="module")
+        def tokens():
+            response = requests.post(f"{URL}/token")
+            return response.json()["access_token"], response.cookies["id"]
+
+        @pytest.mark.parametrize("client", CLIENTS)
+        def test_sends(tokens, client):
+            token, cookie = tokens
+            options = {"data": token, "headers": {"cookie": f"id={cookie}"}, "auth": ("ann", token)}
+            assert CLIENTS[client](f"{URL}/in?token={token}", **options) == "True"
+
+        @pytest.mark.parametrize("index", [0, 1])
+        def test_checks(tokens, index):
+            said, _, signature = tokens[index].rpartition(".")
+            assert said.count(".") == 1
+            assert base64.urlsafe_b64decode(signature + "==") == hmac.digest(b"key", said.encode(), "sha256")
+    """)
+    for result in (app.record(), app.run()):
+        result.assert_outcomes(passed=3, failed=2)
+        result.stdout.fnmatch_lines([">*hmac.digest*", "*the test got a false one*mock that check*"] * 2)
+    assert token.rpartition(".")[2] not in app.cassette
+    app.online("--evalr-live-app").assert_outcomes(passed=5)

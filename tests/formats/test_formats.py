@@ -51,3 +51,14 @@ def test_recordings_with_owners_and_conditions_open_whole(project):
     result.stdout.fnmatch_lines(["*Of 1 case in both runs, 0 broke*Of 1 assertion in both runs, 0 broke*"])
     project.run(env={"GREETING": "Good day."}).assert_outcomes(passed=5)
     assert project.files() == before
+
+
+def test_cookies_tokens_and_the_note_of_a_fit_open_whole(project):
+    """The thresholds that the labels' cassette notes are left out."""
+    shutil.copytree(Path(__file__).parent / "2/logins", project.path, dirs_exist_ok=True)
+    (project.path / "suite.py").rename(project.path / "test_suite.py")
+    before = project.files()
+    result = project.run("--evalr-prune")
+    result.assert_outcomes(passed=1, failed=1)
+    result.stdout.fnmatch_lines(["*thresholds/labels.tone-decision.json is missing*", "FAILED*test_a_calibrated*"])
+    assert project.files() == before

@@ -189,7 +189,10 @@ def test_a_judge_that_loses_its_labels_fails_while_its_thresholds_are_committed(
         fitted.write("helper.py", elsewhere)
         fitted.run("-k", "reply").assert_outcomes(passed=1)
     (fitted.path / "helper.py").unlink()
+    deep = fitted.write(f"src/shop/evals/{FILE}", fitted.read(FILE))
     (fitted.path / FILE).unlink()
+    fitted.run("-k", "reply").assert_outcomes(failed=1)
+    deep.unlink()
     fitted.run("-k", "reply").assert_outcomes(passed=1)
 
 

@@ -24,6 +24,7 @@ from .ownerless import Ownerless
 from .owners import Owner
 from .responses import Answer, answer_from, differ, model_in, playable
 from .secrets import Scrubber
+from .tokens import Signatures
 from .turns import Turns
 
 
@@ -45,6 +46,9 @@ class HttpRun:
     refused: dict[str, ServiceError] = field(default_factory=dict)
     """By server and credentials."""
     issued: Issued = field(default_factory=Issued)
+    signatures: Signatures = field(default_factory=Signatures)
+    given_tokens: set[str] = field(default_factory=set)
+    """The names of the owners that were given a token without its signature."""
 
     @cached_property
     def misses(self) -> HttpMisses:
@@ -61,6 +65,7 @@ class HttpRecorder:
     def __init__(self, run: HttpRun, owner: Owner) -> None:
         self.owner = owner
         self.replays = run.mode == "replay"
+        self.signed = run.signatures.put_back
         self._run = run
         self._store = run.store
         self._lock = threading.RLock()
@@ -72,14 +77,14 @@ class HttpRecorder:
     def begin(self, sent: Sent) -> Call:
         if "upgrade" in sent.headers:
             self.refuse(urlsplit(sent.url).hostname or "", "opens a WebSocket")
-        call = Call(sent, self.owner, self._run.issued)
+        call = Call(self._run.signatures.put_back_in(sent), self.owner, self._run.issued)
         call.turn = self._turns.take(call.keys[0])
         return call
 
-    def refuse(self, host: str, what: str) -> None:
+    def refuse(self, host: str, what: str, cure: str = "Mock it") -> None:
         """Fail for a connection that cannot be recorded, while recording too: its replay could not pass."""
         if self._run.mode != "live":
-            cure = f"Mock it, or to let it through, {how_to_ignore(host)}."
+            cure = f"{cure}, or to let it through, {how_to_ignore(host)}."
             self._run.stop(MissingRecording(f"The test {what} to {excerpt(host)}, which cannot be recorded. {cure}"))
 
     def replay(self, call: Call, *, may_wait: bool) -> Received | Busy | None:
@@ -119,7 +124,10 @@ class HttpRecorder:
             self._end(call, answered=True)
             self._run.stop(error)
         self._end(call, answered=True)
-        return answer.given
+        if not answer.signed or self._run.mode == "live":
+            return answer.given
+        self._run.given_tokens.add(self.owner.name)
+        return self._run.signatures.withhold(answer.signed, answer.given)
 
     def abandon(self, call: Call, error: BaseException) -> None:
         """The request got no response."""
@@ -162,6 +170,8 @@ class HttpRecorder:
             store.used[found.cassette.path].add(cassette.id_of(found.line))
             return None
         store.use(self.owner.place, found)
+        if stored.get("tokens"):
+            self._run.given_tokens.add(self.owner.name)
         # A stored token is a placeholder, and the requests that follow may have to be sent with a real one.
         return None if stored.get("gave_token") and not self.replays else response
 

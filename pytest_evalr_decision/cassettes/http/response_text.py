@@ -48,6 +48,8 @@ class ResponseScrubber(Scrubber):
         """The credentials."""
         self.tokens: list[dict[str, Any]] = []
         """What those that are JSON web tokens say."""
+        self.signed: list[str] = []
+        """Those tokens themselves."""
         self.gave_token = False
         """Whether any of them is more than the signature of a link in the body."""
         self._sent = sent
@@ -87,10 +89,15 @@ class ResponseScrubber(Scrubber):
             return PLACEHOLDER
         self.gave_token |= not self._in_link
         self.issued.append(value)
-        if self._in_link or (token := stored_token(value)) is None:
-            return self._marked(PLACEHOLDER, written or value)
+        return self._marked((not self._in_link and self.mark_token(value)) or PLACEHOLDER, written or value)
+
+    def mark_token(self, value: str) -> str | None:
+        """What is stored in the value's place, if it is a JSON web token."""
+        if (token := stored_token(value)) is None:
+            return None
         self.tokens.append(token)
-        return self._marked(token_mark(len(self.tokens) - 1), written or value)
+        self.signed.append(value)
+        return token_mark(len(self.tokens) - 1)
 
     def text(self, text: str) -> str:
         if 16 <= len(text) <= 8000 and without_shapes(text) == PLACEHOLDER and not self._was_sent(text):

@@ -28,6 +28,8 @@ class Answer(NamedTuple):
     given: Received
     """What a replay will give, but with the real session and the real credentials that the server issued."""
     issued: list[str]
+    signed: list[str]
+    """The JSON web tokens, among those and the cookies."""
 
 
 def answer_from(call: Call, received: Received) -> Answer:
@@ -48,10 +50,7 @@ def answer_from(call: Call, received: Received) -> Answer:
     _check(scrubber.texts, call)
     cookies = [line for line in received.header_lines if line[0] == "set-cookie"]
     pairs = {pair[1]: pair[2] for _, value in cookies if (pair := re.match(r"([\w.-]+)=([^;]+)", value))}
-    jar = sorted(
-        f"{name}={value}" if is_setting(name, value) and call.clean(value) == value else name
-        for name, value in pairs.items()
-    )
+    jar = sorted([_cookie(name, pairs[name], scrubber, call) for name in sorted(pairs)])
     tokens = Scrubber(call.clean).json(scrubber.tokens)
 
     def response(fill: Callable[[str], str]) -> dict[str, Any]:
@@ -66,7 +65,7 @@ def answer_from(call: Call, received: Received) -> Answer:
 
     given = playable(response(scrubber.with_issued), sent)
     given = given._replace(header_lines=[line for line in given.header_lines if line[0] != "set-cookie"] + cookies)
-    return Answer(response(scrubber.without_issued), given, scrubber.issued)
+    return Answer(response(scrubber.without_issued), given, scrubber.issued, scrubber.signed)
 
 
 def playable(stored: Mapping[str, Any], sent: Sent) -> Received:
@@ -75,7 +74,7 @@ def playable(stored: Mapping[str, Any], sent: Sent) -> Received:
     body = base64.b64decode(text, validate=True) if stored["body"].get("base64") else text.encode()
     real, portless = _origin(sent.url), _origin(without_port(sent.url))
     lines = [(name, _moved(filled(str(value)), portless, real)) for name, (value,) in stored["headers"].items()]
-    jar = [cookie if "=" in cookie else f"{cookie}={PLACEHOLDER}" for cookie in stored.get("jar", ())]
+    jar = [filled(cookie) if "=" in cookie else f"{cookie}={PLACEHOLDER}" for cookie in stored.get("jar", ())]
     lines += [("set-cookie", f"{cookie}; Path=/") for cookie in jar]
     return Received(int(stored["status"]["code"]), lines, body)
 
@@ -103,6 +102,11 @@ def _header(name: str, value: str, scrubber: ResponseScrubber, sent: Sent) -> st
     else:
         value = scrubber.address(value, scrubber.url(value)) if name.endswith("location") else scrubber.text(value)
     return _moved(value, _origin(sent.url), _origin(without_port(sent.url)))
+
+
+def _cookie(name: str, value: str, scrubber: ResponseScrubber, call: Call) -> str:
+    kept = value if is_setting(name, value) and call.clean(value) == value else scrubber.mark_token(value)
+    return f"{name}={kept}" if kept else name
 
 
 def _origin(url: str) -> str:

@@ -1,19 +1,68 @@
-"""An issued JSON web token is stored as what it says, with no signature. A replay gives one that says the same."""
+"""An issued JSON web token is stored as what it says, with no signature. A replay gives one that says the same.
+
+A recording run withholds the signature from the application too, so that code which checks it fails in both.
+"""
 
 import base64
+import hashlib
 import re
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 from .bodies import as_json, json_text
+from .messages import Received, Sent
 
+NOT_SIGNED = (
+    "evalr: A server gave this test a JSON web token. A cassette cannot hold its signature, so the test got a false "
+    "one, as it does in every recording run and replay. If the code checks the signature, mock that check, or list "
+    "the issuer's host in `evalr_ignore_hosts`."
+)
 _TOKEN = re.compile(r"(eyJ[\w-]+)\.(eyJ[\w-]+)\.[\w-]+", re.ASCII)
+_BASIC = re.compile(rb"(?<=[Bb]asic )(?:[A-Za-z0-9+/]{4}){8,}+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
 _STORED = re.compile(r"\[redacted-token-(\d+)\]")
 _TIMES = ("iat", "nbf", "exp", "auth_time")
 _DAY = 86400
 _SIGNATURE = b"A replay made this token. No key has signed it."
+
+
+class Signatures:
+    """Each issued token, by the forgery that the application holds. They are as long, so no header has to change."""
+
+    def __init__(self) -> None:
+        self._real: dict[bytes, bytes] = {}
+
+    def withhold(self, tokens: Iterable[str], given: Received) -> Received:
+        _, lines, body = given
+        for token in tokens:
+            said, _, signature = token.rpartition(".")
+            # The last character holds base64's padding bits, which strict parsers check.
+            false = hashlib.shake_256(token.encode()).hexdigest(len(signature))[: len(signature) - 1] + signature[-1]
+            forged = f"{said}.{false}"
+            self._real[forged.encode()] = token.encode()
+            lines = [(name, value.replace(token, forged)) for name, value in lines]
+            body = body.replace(token.encode(), forged.encode())
+        return Received(given.status, lines, body)
+
+    def put_back(self, data: bytes) -> bytes:
+        """Any part of a request, as its server must get it."""
+        if not self._real:
+            return data
+        for forged, real in list(self._real.items()):
+            data = data.replace(forged, real)
+        return _BASIC.sub(self._in_basic, data)
+
+    def put_back_in(self, sent: Sent) -> Sent:
+        if not self._real:
+            return sent
+        url, *values = (self.put_back(text.encode()).decode() for text in (sent.url, *sent.headers.values()))
+        return Sent(sent.method, url, dict(zip(sent.headers, values, strict=True)), self.put_back(sent.body))
+
+    def _in_basic(self, match: re.Match[bytes]) -> bytes:
+        """Registries take a token for a password."""
+        login = base64.b64decode(match[0])
+        return match[0] if (real := self.put_back(login)) == login else base64.b64encode(real)
 
 
 def token_mark(index: int) -> str:

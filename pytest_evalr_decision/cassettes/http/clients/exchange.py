@@ -40,15 +40,21 @@ class Switch:
 
     def __init__(self) -> None:
         self.recorder: HttpRecorder | None = None
+        self.reached: set[tuple[str, ...]] | None = None
+        """If it is a set, it gains the names of each host that is reached while there is no recorder."""
 
     @property
     def current(self) -> HttpRecorder | None:
-        """A thread that outlives its marked test keeps that test's recorder, whenever no other test has one."""
-        return self.recorder or started_by.get()
+        """A thread that outlives its marked test keeps that test's recorder."""
+        return started_by.get() or self.recorder
 
-    def recorder_for(self, host: str) -> HttpRecorder | None:
-        recorder = self.current
-        return None if recorder is None or is_let_through() or recorder.owner.ignores(host) else recorder
+    def recorder_for(self, *names: str) -> HttpRecorder | None:
+        """The recorder that takes what is sent to the host of these names."""
+        if is_let_through():
+            return None
+        if (recorder := self.current) is None and (reached := self.reached) is not None:
+            reached.add(names)
+        return None if recorder is None or any(map(recorder.owner.ignores, names)) else recorder
 
 
 def exchange(recorder: HttpRecorder, sent: Sent, send: Callable[[], Received]) -> Received:

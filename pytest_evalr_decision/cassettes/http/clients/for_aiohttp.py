@@ -78,7 +78,7 @@ def patches(switch: Switch, aiohttp: Any) -> Iterator[Patch]:
 
         async def answer(whole: WrittenRequest) -> Received:
             assert whole.sent is not None
-            return await exchange_async(recorder, whole.sent, lambda: send(bytes(whole.raw)))
+            return await exchange_async(recorder, whole.sent, lambda: send(recorder.signed(bytes(whole.raw))))
 
         loop = asyncio.get_running_loop()
         return aiohttp.connector.Connection(connector, request.connection_key, Handler(request, answer), loop)

@@ -49,7 +49,7 @@ class _StandInSocket:
         try:
             if connection.sock is None:
                 connection.connect()
-            connection.sock.sendall(self._request.raw)
+            connection.sock.sendall(self._recorder.signed(bytes(self._request.raw)))
             with closing(HTTPResponse(connection.sock, method=method)) as response:
                 response.begin()
                 lines = [(name.lower(), value) for name, value in response.getheaders()]

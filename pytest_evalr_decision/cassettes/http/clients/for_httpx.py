@@ -3,10 +3,12 @@
 import importlib
 from collections.abc import Callable, Iterator
 from contextlib import aclosing, closing
+from copy import copy
 from types import ModuleType
 from typing import Any, NamedTuple
 
 from ..messages import Received, Sent, header_lines, joined, origin
+from ..recorder import HttpRecorder
 from .exchange import Switch, exchange, exchange_async, letting_through
 from .patch import Patch
 
@@ -18,6 +20,8 @@ class _Dialect(NamedTuple):
     sent: Callable[[Any, bytes], Sent]
     received: Callable[[Any, bytes], Received]
     stream: Callable[[bytes], Any]
+    changed: Callable[[Any, bytes, Callable[[bytes], bytes]], Any]
+    """A copy of the request with this body, and with a change made to its URL and its headers."""
     response: Callable[[Received], Any]
 
 
@@ -27,7 +31,15 @@ def pool_patches(switch: Switch, httpcore: ModuleType) -> Iterator[Patch]:
         address = origin(url.scheme.decode(), url.host.decode(), url.port) + url.target.decode()
         return Sent(request.method.decode(), address, joined(header_lines(request.headers)), body)
 
+    def changed(request: Any, body: bytes, change: Callable[[bytes], bytes]) -> Any:
+        request = copy(request)
+        request.url = copy(request.url)
+        request.url.target, request.stream = change(request.url.target), dialect.stream(body)
+        request.headers = [(name, change(value)) for name, value in request.headers]
+        return request
+
     dialect = _Dialect(
+        changed=changed,
         host=lambda request: request.url.host.decode(),
         sent=sent,
         received=lambda response, body: Received(response.status, header_lines(response.headers), body),
@@ -39,7 +51,16 @@ def pool_patches(switch: Switch, httpcore: ModuleType) -> Iterator[Patch]:
 
 def transport_patches(switch: Switch, transport: type, async_transport: type) -> Iterator[Patch]:
     httpx = importlib.import_module("httpx")
+
+    def changed(request: Any, body: bytes, change: Callable[[bytes], bytes]) -> Any:
+        request = copy(request)
+        request.url, request.stream = httpx.URL(change(str(request.url).encode()).decode()), httpx.ByteStream(body)
+        request.headers = httpx.Headers([(name, change(value)) for name, value in request.headers.raw])
+        request._content = body  # A transport may read this and not the stream.
+        return request
+
     dialect = _Dialect(
+        changed=changed,
         host=lambda request: request.url.host,
         sent=lambda sent, body: Sent(sent.method, str(sent.url), joined(header_lines(sent.headers.raw)), body),
         received=lambda response, body: Received(response.status_code, header_lines(response.headers.raw), body),
@@ -50,6 +71,9 @@ def transport_patches(switch: Switch, transport: type, async_transport: type) ->
 
 
 def _patches(switch: Switch, dialect: _Dialect, sender: type, async_sender: type) -> Iterator[Patch]:
+    def signed(recorder: HttpRecorder, request: Any, body: bytes) -> Any:
+        return dialect.changed(request, recorder.signed(body), recorder.signed)
+
     def handle(real: Any, self: Any, request: Any) -> Any:
         if (recorder := switch.recorder_for(dialect.host(request))) is None:
             with letting_through():
@@ -58,7 +82,7 @@ def _patches(switch: Switch, dialect: _Dialect, sender: type, async_sender: type
         request.stream = dialect.stream(body)
 
         def send() -> Received:
-            with closing(real(self, request)) as response:
+            with closing(real(self, signed(recorder, request, body))) as response:
                 return dialect.received(response, b"".join(response.stream))
 
         return dialect.response(exchange(recorder, dialect.sent(request, body), send))
@@ -71,7 +95,7 @@ def _patches(switch: Switch, dialect: _Dialect, sender: type, async_sender: type
         request.stream = dialect.stream(body)
 
         async def send() -> Received:
-            async with aclosing(await real(self, request)) as response:
+            async with aclosing(await real(self, signed(recorder, request, body))) as response:
                 return dialect.received(response, b"".join([part async for part in response.stream]))
 
         return dialect.response(await exchange_async(recorder, dialect.sent(request, body), send))

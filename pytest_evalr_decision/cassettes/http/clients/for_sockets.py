@@ -1,4 +1,4 @@
-"""Every other client: a connection that no recorder has taken is refused before anything is sent on it."""
+"""Every other client: a connection or a datagram that no recorder has taken is refused before anything is sent."""
 
 import gc
 import os
@@ -13,13 +13,15 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from typing import Any
 
+from ..recorder import HttpRecorder
 from .exchange import Switch, is_let_through
 from .patch import Patch
 
-_LOOPBACK = {"localhost", "127.0.0.1", "::1"}
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _BETWEEN_PROCESSES = re.compile(r"^\x00|pymp-")  # The addresses that `multiprocessing` takes.
 _TOOLS = re.compile(r"_?pydev|debugpy|execnet|vscode_pytest|pytest_rerunfailures")
-_SENDERS = ((socket.socket, "send"), (socket.socket, "sendall"), (ssl.SSLSocket, "send"))
+_SENDERS = {socket.socket: ("send", "sendall", "sendfile"), ssl.SSLSocket: ("send", "write")}
+_TELEMETRY = {514, "/dev/log", 6831, 6832, 8125}  # Where syslog, Jaeger and StatsD take datagrams.
 
 
 class _Guard:
@@ -30,6 +32,7 @@ class _Guard:
         """The address of each connection that a client of this kind has opened, by its file descriptor."""
         self._early = _connections_so_far()
         """The same of those that were opened before the first test, as a module may do when it is imported."""
+        self._looked_up: set[str] = set()
 
     def look_up(self, real: Any, host: Any, *args: Any, **kwargs: Any) -> Any:
         """A connection is made to an address, and a host is ignored by its name."""
@@ -42,37 +45,84 @@ class _Guard:
     def connect(self, connection: socket.socket, address: Any) -> None:
         self._opened.pop(connection.fileno(), None)
         self._early.pop(connection.fileno(), None)
-        if connection.type == socket.SOCK_STREAM and not is_let_through():
-            self._opened[connection.fileno()] = address
+        if is_let_through():
+            return
+        self._opened[connection.fileno()] = address
+        if connection.type == socket.SOCK_STREAM:  # Connecting any other kind sends nothing.
             try:
-                self._check(address, "opens")
+                self._check(connection, address, "opens")
             except BaseException:
                 connection.close()  # Clients do so only after an `OSError`.
                 raise
 
     def send(self, real: Any, connection: socket.socket, *args: Any, **kwargs: Any) -> Any:
         """An import or an earlier test may have left a connection open in a pool."""
-        if (recorder := self._switch.current) is not None:
-            if _leads_to(connection, address := self._opened.get(connection.fileno())):
-                self._check(address, "uses")
-            elif _leads_to(connection, address := self._early.get(connection.fileno())):
-                # Nobody saw by what name it was opened, so it may lead to any host that the test ignores.
-                is_remote = isinstance(address, tuple) and address[0] not in _LOOPBACK
-                if not (is_remote and set(recorder.owner.ignore_hosts) - _LOOPBACK) and not _is_sent_by_a_tool():
-                    self._check(address, "uses")
+        if address := self._peer(connection):
+            if self._drops(connection, address):
+                return len(args[0])
+            self._check(connection, address, "uses")
         return real(connection, *args, **kwargs)
 
-    def _check(self, address: Any, verb: str) -> None:
-        if isinstance(address, tuple):
-            host, what = os.fsdecode(address[0]), f"{verb} a connection on port {address[1]}"
-        elif _BETWEEN_PROCESSES.search(os.fsdecode(address)):
+    def send_to(self, real: Any, connection: socket.socket, data: bytes, *rest: Any) -> Any:
+        return len(data) if rest and self._drops(connection, rest[-1]) else real(connection, data, *rest)
+
+    def send_message(self, connection: socket.socket, address: Any) -> None:
+        if address := address or self._peer(connection):
+            self._check(connection, address, "uses")
+
+    def _peer(self, connection: socket.socket) -> Any:
+        """The address that it is connected to, unless a recorder, a server or a debugger has it."""
+        if self._switch.current is None and self._switch.reached is None:
+            return None
+        if _leads_to(connection, address := self._opened.get(connection.fileno())):
+            return address
+        if _leads_to(connection, address := self._early.get(connection.fileno())) and not _is_sent_by_a_tool():
+            if isinstance(address, tuple) and isinstance(address[0], str) and address[0] not in _LOOPBACK:
+                self._find_names(connection, address[0])
+            return address
+        return None
+
+    def _find_names(self, connection: socket.socket, address: str) -> None:
+        """Nobody saw by what name it was opened. TLS has it, or else an ignored name may lead to the same address."""
+        if name := getattr(connection, "server_hostname", None):
+            self._names[address] += [] if name in self._names[address] else [name]
+        elif recorder := self._switch.recorder_for(address, *self._names[address]):
+            for host in set(recorder.owner.ignore_hosts).difference(_LOOPBACK, self._looked_up):
+                with suppress(OSError, UnicodeError):
+                    if not re.search(r"[*?[]", host):
+                        self.look_up(socket.getaddrinfo, host, None)
+                self._looked_up.add(host)
+
+    def _drops(self, connection: socket.socket, address: Any) -> bool:
+        """Metrics and logs get no answer, so a replay can do without sending them."""
+        recorder = self._recorder_for(address) if _is_telemetry(connection, address) else None
+        return recorder is not None and recorder.replays
+
+    def _check(self, connection: socket.socket, address: Any, verb: str) -> None:
+        is_telemetry = _is_telemetry(connection, address)
+        if (is_telemetry and not self._drops(connection, address)) or not (recorder := self._recorder_for(address)):
             return
+        if not isinstance(address, tuple):
+            recorder.refuse("localhost", f"{verb} a Unix socket")
         else:
-            host, what = "localhost", f"{verb} a Unix socket"
-        names = [host, *self._names.get(host, ())]
-        recorders = [self._switch.recorder_for(name) for name in {*names, *(_LOOPBACK if host in _LOOPBACK else ())}]
-        if recorders[0] and all(recorders):
-            recorders[0].refuse(names[-1], what)
+            what = f"{verb} a connection" if connection.type == socket.SOCK_STREAM else "sends a datagram"
+            recorder.refuse(self._names_of(address)[0], f"{what} on port {address[1]}")
+
+    def _recorder_for(self, address: Any) -> HttpRecorder | None:
+        if isinstance(address, tuple):
+            # Other families, such as netlink's, talk to the kernel.
+            return self._switch.recorder_for(*self._names_of(address)) if isinstance(address[0], str | bytes) else None
+        return None if _BETWEEN_PROCESSES.search(os.fsdecode(address)) else self._switch.recorder_for(*_LOOPBACK)
+
+    def _names_of(self, address: tuple[Any, ...]) -> list[str]:
+        """The latest first."""
+        host = os.fsdecode(address[0])
+        return [*self._names.get(host, [])[::-1], host, *(_LOOPBACK if host in _LOOPBACK else ())]
+
+
+def _is_telemetry(connection: socket.socket, address: Any) -> bool:
+    where = address[1] if isinstance(address, tuple) else os.fsdecode(address)
+    return connection.type == socket.SOCK_DGRAM and where in _TELEMETRY
 
 
 def _leads_to(connection: socket.socket, address: Any) -> bool:
@@ -92,11 +142,10 @@ def _connections_so_far() -> dict[int, Any]:
             with suppress(OSError):
                 own = held.getsockname()
                 port = own[1] if isinstance(own, tuple) else own
-                if held.type == socket.SOCK_STREAM:
-                    try:
-                        ends[held.fileno()] = (port, held.getpeername())
-                    except OSError:
-                        listening.add(port or None)
+                try:
+                    ends[held.fileno()] = (port, held.getpeername())
+                except OSError:
+                    listening.add(port or None)
     return {descriptor: peer for descriptor, (port, peer) in ends.items() if port not in listening}
 
 
@@ -118,18 +167,22 @@ def guarding_sockets(switch: Switch) -> Iterator[None]:
         _guards.append(guard := _Guard(switch))
         stack.callback(_guards.remove, guard)
         stack.enter_context(Patch(socket, "getaddrinfo", guard.look_up).applied())
-        for kind, name in _SENDERS:
-            stack.enter_context(Patch(kind, name, guard.send).applied())
+        stack.enter_context(Patch(socket.socket, "sendto", guard.send_to).applied())
+        for kind, names in _SENDERS.items():
+            for name in names:
+                stack.enter_context(Patch(kind, name, guard.send).applied())
         yield
 
 
 @cache
 def _listen() -> None:
-    """An audit hook sees every connection, however early its class was imported and whoever else patches it."""
+    """An audit hook sees every connection and datagram, however early its class was imported and whoever patches it."""
 
     def hook(event: str, arguments: tuple[Any, ...]) -> None:
         # On Windows, `socketpair` connects to itself for each event loop.
         if event == "socket.connect" and _guards and not sys._getframe(1).f_code.co_name.endswith("socketpair"):
             _guards[-1].connect(*arguments)
+        elif event in ("socket.sendto", "socket.sendmsg") and _guards:
+            _guards[-1].send_message(*arguments)
 
     sys.addaudithook(hook)
