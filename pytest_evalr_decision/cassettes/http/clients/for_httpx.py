@@ -53,11 +53,11 @@ def transport_patches(switch: Switch, transport: type, async_transport: type) ->
     httpx = importlib.import_module("httpx")
 
     def changed(request: Any, body: bytes, change: Callable[[bytes], bytes]) -> Any:
-        request = copy(request)
-        request.url, request.stream = httpx.URL(change(str(request.url).encode()).decode()), httpx.ByteStream(body)
-        request.headers = httpx.Headers([(name, change(value)) for name, value in request.headers.raw])
-        request._content = body  # A transport may read this and not the stream.
-        return request
+        url, headers = change(str(request.url).encode()).decode(), [(k, change(v)) for k, v in request.headers.raw]
+        stream = httpx.ByteStream(body)
+        made = httpx.Request(request.method, url, headers=headers, stream=stream, extensions=request.extensions)
+        made.read()  # A transport may take its `content`.
+        return made
 
     dialect = _Dialect(
         changed=changed,
