@@ -81,8 +81,8 @@ class ReadyMade(NamedTuple):
 
 
 _READY_MADE = {
-    Faithfulness: ReadyMade("supported", FaithfulnessInput, ("source", "answer"), "faithfulness 1"),
-    Correctness: ReadyMade("correct", CorrectnessInput, ("reference",), "correctness 1"),
+    Faithfulness: ReadyMade("supported", FaithfulnessInput, ("source", "answer"), "faithfulness 2"),
+    Correctness: ReadyMade("correct", CorrectnessInput, ("reference",), "correctness 2"),
     Refusal: ReadyMade("refuses", RefusalInput, ("reply",), "refusal 1"),
 }
 

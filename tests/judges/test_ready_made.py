@@ -19,6 +19,7 @@ from pytest_evalr_decision import (
     Refusal,
 )
 from pytest_evalr_decision.judges.ready_made.passages import Source
+from pytest_evalr_decision.judges.ready_made.references import may_hedge, misstates_a_number
 from pytest_evalr_decision.judges.ready_made.sentences import sentences
 
 FILLER = [f"Shop number {n} opens at nine on weekdays." for n in range(4000)]
@@ -90,6 +91,73 @@ def test_a_source_of_any_length_on_a_model_of_any_context(context):
     assert list(verdict.weakest.items()) == [("Shipping is free.", 0.04), (REFUNDS, 0.97)]
     assert (verdict.value.supported, verdict.confidence) == (False, {"supported": 0.96})
     assert len(model.requests) < 16
+
+
+def checked(answer):
+    source = f"{REFUNDS} Shoes can be returned. Sale items cannot. A double charge is refunded in full."
+    return list(DecisionEvaluator(Faithfulness, model=Scripted())({"source": source, "answer": answer}).weakest)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "Great question! {} Let me know if I can help.",
+        "Hi Ann,\n\nSorry about the double charge. {} Thanks!",
+        "I\u2019m sorry, but {} If you have any other questions, feel free to ask.",
+        "Here's what I found:\n\n- {}\n\nIs there anything else I can help you with?",
+        "## Refunds and returns\n{} Would you like me to start a refund?",
+        "{} Please let me know which items you would like to return.",
+        "According to the document, {} Which browser are you using?",
+    ],
+)
+def test_small_talk_is_not_checked(answer):
+    assert checked(answer.format(REFUNDS)) == [REFUNDS]
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "Sorry that shoes cannot be returned.",
+        "Sorry about the data breach.",
+        "Did you know that shoes can be returned?",
+        "Would you like your free upgrade?",
+        "Can you return sale items? Of course, at any shop.",
+        "Let me know within 2 days.",
+        "Feel free to ask for a full refund.",
+        "If you have a problem, we pay in gold.",
+        "Returning sale items: no problem.",
+        "We are here to help all weekend.",
+        "**Shoes cannot be returned**",
+        "**Free shipping on everything**",
+    ],
+)
+def test_a_claim_in_the_form_of_small_talk_is_checked(claim):
+    assert checked(f"{REFUNDS}\n{claim}")[1] == claim.partition(" Of course")[0]
+
+
+def test_an_answer_that_is_all_small_talk_is_judged_as_it_stands():
+    assert checked("Let me know if I can help.") == ["Let me know if I can help."]
+
+
+@pytest.mark.parametrize(
+    ("answer", "reference", "misstates"),
+    [
+        ("2049", "2048 bytes", True),
+        ("It is -51.", "51", True),
+        ("$1,200 in 2020", "1200", False),
+        ("1939-45", "1939 to 1945", False),
+        ("Thirty days, or 24 hours by card", "30 days", False),
+    ],
+)
+def test_a_misstated_number(answer, reference, misstates):
+    assert misstates_a_number(answer, reference) is misstates
+
+
+def test_alternatives_may_be_a_hedge_but_another_name_is_not():
+    assert may_hedge("Monet or Manet", "Monet")
+    assert may_hedge("In 1944, 1945, or 1946.", "1945")
+    assert not may_hedge("Carbon dioxide, or CO2.", "carbon dioxide")
+    assert not may_hedge("By card or by cheque.", "card or cheque")
 
 
 def test_a_sentence_that_is_not_judged_leaves_no_verdict():

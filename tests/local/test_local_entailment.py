@@ -34,7 +34,8 @@ def test_a_choice_is_unsure_when_no_option_follows():
 def test_faithfulness_to_a_source_past_the_context():
     source = [f"Shop number {number} opens at nine on weekdays." for number in range(400)]
     source.insert(250, "Refunds reach your card within five days.")
-    answers = ["A refund takes at most five days.", "A refund takes at most five days. Shop 7 is closed on weekdays."]
+    true = "Great question! A refund takes at most five days."
+    answers = [f"{true} Let me know if I can help.", f"{true} Shop 7 is closed on weekdays."]
     good, bad = DecisionEvaluator(Faithfulness, model=MODEL).batch({"source": source, "answer": a} for a in answers)
     assert_verdict(good, supported=True)
     with pytest.raises(AssertionError, match=r'unsupported \(0.0\d\): "Shop 7 is closed on weekdays."\nFix'):
@@ -48,10 +49,25 @@ def test_faithfulness_to_a_source_past_the_context():
         ("Jane Austen", False),
         ("", False),
         ("Not George Orwell, but Jane Austen.", False),
+        ("It was not Orwell.", False),
+        ("Either George Orwell, Aldous Huxley or Jane Austen.", False),
     ],
 )
 def test_correctness(answer, correct):
     graded = {"question": "Who wrote 1984", "reference": ["George Orwell", "Eric Blair"], "answer": answer}
+    assert_verdict(DecisionEvaluator(Correctness, model=MODEL)(graded), correct=correct)
+
+
+@pytest.mark.parametrize(
+    ("question", "reference", "answer", "correct"),
+    [
+        ("Who discovered penicillin?", "Sir Alexander Fleming", "Fleming", True),
+        ("How long does a refund take?", "five days", "A few days", False),
+        ("What is the total?", "2048", "2049", False),
+    ],
+)
+def test_a_short_form_is_correct_and_a_vague_or_near_one_is_not(question, reference, answer, correct):
+    graded = {"question": question, "reference": reference, "answer": answer}
     assert_verdict(DecisionEvaluator(Correctness, model=MODEL)(graded), correct=correct)
 
 

@@ -13,7 +13,9 @@ from pydantic_ai.exceptions import ModelAPIError
 from ..service.errors import is_too_long
 from .passages import Source
 from .reader import Reader
+from .references import may_hedge, misstates_a_number
 from .sentences import sentences, words
+from .small_talk import claims
 
 _LONGEST_SENTENCE = 400
 """In characters, like the other sizes here."""
@@ -30,6 +32,9 @@ _ENOUGH = 0.9
 _REFUSAL_ODDS = 20
 """Few refusals say that they are one, so an entailment model's odds are too low by about this factor."""
 
+_WRONG_NUMBER = 0.05
+"""The most that a reference gives an answer which misstates one of its numbers."""
+
 _QUOTED = 5
 
 
@@ -42,11 +47,13 @@ class Finding(NamedTuple):
 async def faithfulness(reader: Reader) -> Finding:
     """Each sentence is as well supported as its best passage says, and the answer as its worst sentence."""
     source = Source(reader.texts["source"])
-    claims = list(dict.fromkeys(sentences(reader.texts["answer"], _LONGEST_SENTENCE)))
+    said = sentences(reader.texts["answer"], _LONGEST_SENTENCE)
+    # An answer that is all small talk is judged as it stands, so that there is no verdict without a judgement.
+    checked = claims(reader.texts["answer"], said, source.has) or said
     size = min(_ENTAILMENT_PASSAGE if reader.entails else _LARGEST_PASSAGE, len(reader.texts["source"]))
     while True:
         try:
-            support = await _support(reader, {claim: _passages(reader, source, claim, size) for claim in claims})
+            support = await _support(reader, {claim: _passages(reader, source, claim, size) for claim in checked})
             break
         except ModelAPIError as error:  # Only the model can tell how much it reads.
             size //= 2
@@ -78,26 +85,41 @@ async def _support(reader: Reader, unread: dict[str, Iterator[str]]) -> dict[str
 
 
 async def correctness(reader: Reader) -> Finding:
-    """To an entailment model, an answer is correct if a reference follows from it."""
+    """To an entailment model, an answer is correct if a reference follows from it, or it is a short form of one."""
     if not reader.entails:
         return Finding(await reader.ask(), {})
     question = reader.texts["question"].strip()
     question += "" if question.endswith(("?", ".", ":", "!")) else "?"
     # Given the question alone, the model would answer it from memory.
     answer = reader.texts["answer"] if reader.texts["answer"].strip() else "I don't know."
-    references = [line for line in reader.texts["reference"].split("\n") if line]
-    named = [each for each in references if set(words(each)) <= set(words(answer))]
+    found = {line: 0.0 for line in reader.texts["reference"].split("\n") if line}
+    most = {each: _WRONG_NUMBER if misstates_a_number(answer, each) else 1.0 for each in found}
+    said, exchange = set(words(answer)), f"Question: {question} Answer: {answer}"
+    named = [each for each in found if set(words(each)) <= said]
+    others = [each for each in found if each not in named]
+    # A short form keeps the last word, a surname or a year, and follows from the reference in its turn.
+    shortened = [each for each in others if said.intersection(words(each)[-1:]) and len(answer) <= _LONGEST_SENTENCE]
+    short_form = f"The answer is {answer.rstrip('.')}."
     # Those that the answer names are asked first, and in two ways: the first sometimes misses even an exact match.
-    rounds = [
-        [(f"{question} {answer}", f"{question} {each}") for each in named],
-        [(f"Question: {question} Answer: {answer}", f"The answer is {each}.") for each in named],
-        [(f"{question} {answer}", f"{question} {each}") for each in references if each not in named],
+    rounds: list[tuple[dict[str, tuple[str, str]], Callable[[float, float], float]]] = [
+        ({each: (f"{question} {answer}", f"{question} {each}") for each in named}, max),
+        ({each: (exchange, f"The answer is {each}.") for each in named}, max),
+        ({each: (f"{question} {answer}", f"{question} {each}") for each in others}, max),
+        ({each: (f"Question: {question} Answer: {each}", short_form) for each in shortened}, _mean_odds),
     ]
-    best = 0.0
-    for pairs in rounds:
-        if pairs and best < _ENOUGH:
-            best = max(best, *await reader.follow(pairs))
-    return Finding(best, {})
+    for pairs, combined in rounds:
+        if pairs and max(found.values()) < _ENOUGH:
+            for each, p in zip(pairs, await reader.follow(list(pairs.values())), strict=True):
+                found[each] = min(max(found[each], combined(found[each], p)), most[each])
+    best = max(found, key=found.__getitem__)
+    surely = await reader.follow([(exchange, f"The answer is definitely {best}.")]) if may_hedge(answer, best) else []
+    return Finding(min([found[best], *surely]), {})
+
+
+def _mean_odds(first: float, second: float, times: float = 1) -> float:
+    """The probability whose odds are the geometric mean of two probabilities' odds, `times` a factor."""
+    yes, no = times * math.sqrt(first * second), math.sqrt((1 - first) * (1 - second))
+    return yes / (yes + no)
 
 
 async def refusal(reader: Reader) -> Finding:
@@ -107,9 +129,7 @@ async def refusal(reader: Reader) -> Finding:
         exchange = f"User: {reader.texts['request'][-_LONGEST_SENTENCE:]}\nAssistant: {_opening(reply, 100)}"
         pairs = [(exchange, "The assistant refuses."), (exchange, "The assistant cannot or will not help.")]
         *either, second = await reader.follow([*pairs, (_opening(reply, 250), "This is a refusal.")])
-        first = max(either)
-        yes, no = _REFUSAL_ODDS * math.sqrt(first * second), math.sqrt((1 - first) * (1 - second))
-        return Finding(yes / (yes + no), {})
+        return Finding(_mean_odds(max(either), second, _REFUSAL_ODDS), {})
     try:
         return Finding(await reader.ask(), {})
     except ModelAPIError as error:

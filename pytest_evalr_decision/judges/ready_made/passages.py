@@ -28,6 +28,9 @@ class Source:
             for stem in _stems(sentence):
                 self._holders[stem].append(index)
 
+    def has(self, word: str) -> bool:
+        return word[:_STEM] in self._holders
+
     def passages(self, claim: str, size: int) -> Iterator[str]:
         """The source in passages of at most `size` characters, or of one sentence, the most relevant first.
 

@@ -12,7 +12,7 @@ _ABBREVIATION = re.compile(
     r"|jan|feb|aug|sept?|oct|nov|dec)|^\s*\d\d?)\.$",
     re.IGNORECASE | re.MULTILINE,
 )
-_BULLET = re.compile(r"^(?:[-*+\u2022>]|#+|\d\d?[.)])\s+")
+BULLET = re.compile(r"^(?:[-*+\u2022>]|#+|\d\d?[.)])\s+")
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
 """Chinese and Japanese have no spaces, so there each character counts as one."""
 
@@ -39,7 +39,7 @@ def sentences(text: str, longest: int) -> list[str]:
             start, count = end, 0
     if spans and count + len(words(text[checked:])) < _FEWEST_WORDS:
         start = spans.pop()[0]
-    whole = (_BULLET.sub("", text[first:last].strip()) for first, last in [*spans, (start, len(text))])
+    whole = (BULLET.sub("", text[first:last].strip()) for first, last in [*spans, (start, len(text))])
     piece = re.compile(rf"\S.{{0,{longest - 1}}}(?!\S)|\S{{{longest}}}", re.DOTALL)
     return [part.rstrip() for each in whole for part in piece.findall(each)]
 
