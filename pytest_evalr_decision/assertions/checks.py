@@ -94,7 +94,7 @@ def _add_value(fields: Mapping[str, VerdictField], prefix: str, value: BaseModel
 
 def check_fields(verdict: Verdict[Any], expected: Expectations, given_bars: Mapping[str, float]) -> list[FieldCheck]:
     """Each expected field's outcome. A bar that is given can be met only by a probability."""
-    judged = verdict.judged
+    judged, confidences, distributions = verdict.judged, verdict.confidence, verdict.probabilities
     checks: list[FieldCheck] = []
     for field, matcher in expected:
         name = field.name
@@ -109,8 +109,8 @@ def check_fields(verdict: Verdict[Any], expected: Expectations, given_bars: Mapp
             )
         actual = judged[name]
         accepted = matcher.accepts(actual)
-        confidence = verdict.confidence.get(name)
-        distribution = verdict.probabilities.get(name)
+        confidence = confidences.get(name)
+        distribution = distributions.get(name)
         probability = matcher.probability(field, distribution) if distribution else confidence if accepted else None
         bar = given_bars.get(name, verdict.bar(name, DEFAULT_MIN_CONFIDENCE))
         outcome: Outcome

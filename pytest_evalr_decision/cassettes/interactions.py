@@ -4,6 +4,8 @@ import json
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from pydantic_core import from_json
+
 from ..common.text import compact_json
 from ..inputs.rendered import State
 from ..inputs.secrets import PLACEHOLDER
@@ -41,7 +43,7 @@ def line_of(questionnaire: Questionnaire, keys: list[str], state: State, reply: 
 
 
 def reply_of(line: str) -> Reply:
-    reply: Reply = json.loads(cassette.response_body(line))
+    reply: Reply = from_json(cassette.response_body(line))
     return reply
 
 

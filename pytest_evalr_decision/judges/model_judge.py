@@ -22,6 +22,9 @@ if TYPE_CHECKING:
     from .questionnaire import Questionnaire, Reply
     from .tracing import Span
 
+_ALL_GIVEN = set(Verdict.model_fields)
+"""Every verdict can share it, since none can be changed."""
+
 
 class Declined(HandOff):
     """The model itself handed the input off."""
@@ -98,29 +101,30 @@ class ModelJudge(Judge[FirstT_co, LastT_co]):
         return Judgement(verdict, None, (ModelCall(response, verdict, before),))
 
     def _verdict(self, response: Response, reply: Reply, span: Span | None) -> Verdict[Any]:
-        reading = self._read(reply)
+        value, plain, confidence, probabilities = self._read(reply)
+        yes_at, bars = self.thresholds
         fields = {
-            "value": reading.value,
-            "confidence": reading.confidence,
+            "value": value,
+            "confidence": confidence,
             "evaluator": self.name,
             "version": self.version,
             "latency": response.latency,
             "cost": reply["usage"].get("cost"),
             "trace_id": span.trace_id if span else None,
-            "probabilities": reading.probabilities,
+            "probabilities": probabilities,
             "model": reply["model"],
-            "unsure": unsure_fields(reading.confidence, self.thresholds.bars),
+            "unsure": unsure_fields(confidence, bars),
             "shortened": response.rendered.shortened,
             "hand_off": None,
             "costs": {},
-            "boolean_threshold": dict(self.thresholds.yes),
-            "min_confidence": dict(self.thresholds.bars),
-            "answers": reading.plain,
+            "boolean_threshold": dict(yes_at),
+            "min_confidence": dict(bars),
+            "answers": plain,
             "weakest": reply.get("weakest", {}),
             "input": response.rendered,
             "reported_as": (self.name, response.key) if response.key else None,
         }
-        return unvalidated(Verdict, fields, set(fields))
+        return unvalidated(Verdict, fields, _ALL_GIVEN)
 
     @abstractmethod
     def _read(self, reply: Reply) -> Reading[Any]: ...

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Generic, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, PrivateAttr
 
+from ..common.unvalidated import private_value, unvalidated
 from ..schema.fields import Value
 from ..schema.structure import verdict_fields
 from .identity import input_data, input_key
@@ -23,6 +24,8 @@ class _Row(NamedTuple):
     verdict: BaseModel | None
     values: dict[str, Any]
     votes: Votes
+    input: Any
+    input_key: str
 
 
 class Example(BaseModel, Generic[InputT, VerdictT]):
@@ -51,13 +54,13 @@ class Example(BaseModel, Generic[InputT, VerdictT]):
     @property
     def votes(self) -> Votes:
         """What each person said of each field, before the majority was taken."""
-        row, values = self._row, self._values()
+        row, values = _row_of(self), self._values()
         return row.votes if row and values is row.values else {name: (value,) for name, value in values.items()}
 
     @property
     def ties(self) -> list[str]:
         """The fields that have no label because the people who labelled them tie."""
-        row = self._row
+        row = _row_of(self)
         if row is None or len(row.votes) == len(row.values):
             return []
         return [name for name in self.votes if name not in self._values()]
@@ -65,12 +68,13 @@ class Example(BaseModel, Generic[InputT, VerdictT]):
     @property
     def input_key(self) -> str:
         """A hash that is the same for identical inputs."""
-        return input_key(self.input)
+        row = _row_of(self)
+        return row.input_key if row and row.input is self.input else input_key(self.input)
 
     @property
     def place(self) -> str:
         """Where to find it: `labels.csv:12`, or its id when it was not read from a file."""
-        return (row.place if (row := self._row) else None) or self.id
+        return (row.place if (row := _row_of(self)) else None) or self.id
 
     def record(self) -> dict[str, Any]:
         """The example as JSON data."""
@@ -92,19 +96,23 @@ class Example(BaseModel, Generic[InputT, VerdictT]):
 
     def _values(self) -> dict[str, Any]:
         """The verdict's values by dotted name: the row's, unless a copy was given another verdict."""
-        row = self._row
+        row = _row_of(self)
         if row and (row.verdict is self.verdict or row.verdict == self.verdict):
             return row.values
         return {} if self.verdict is None else given_values(self.verdict)
 
 
+def _row_of(example: Example[Any, Any]) -> _Row | None:
+    row: _Row | None = private_value(example, "_row")
+    return row
+
+
 def read_example(
-    id: str, input: Any, verdict_type: type[VerdictT], votes: Votes, place: str | None, rest: dict[str, Any]
+    id: str, input: Any, key: str, verdict_type: type[VerdictT], votes: Votes, place: str | None, rest: dict[str, Any]
 ) -> Example[Any, VerdictT]:
-    """The example of a row whose parts are already checked."""
+    """The example of a row whose parts are already checked. `key` is the input's."""
     values = majorities(votes, verdict_fields(verdict_type))
     verdict = partial_verdict(verdict_type, values) if values else None
-    rest = {"metadata": {}} | rest  # pydantic inspects a default factory each time that it calls it.
-    example: Example[Any, VerdictT] = Example.model_construct(id=id, input=input, verdict=verdict, **rest)
-    example._row = _Row(place, verdict, values, votes)
-    return example
+    given = {"id": id, "input": input, "verdict": verdict}
+    fields = {**given, "reference": None, "trace_id": None, "metadata": {}, **rest}
+    return unvalidated(Example, fields, {*given, *rest}, {"_row": _Row(place, verdict, values, votes, input, key)})

@@ -58,7 +58,7 @@ def fingerprint(cells: Mapping[str, Any]) -> str:
 
 def _whole(data: Any) -> Any:
     if isinstance(data, dict):
-        return {key: _whole(value) for key, value in data.items()}
+        return {key: value if type(value) is str else _whole(value) for key, value in data.items()}
     if isinstance(data, list | tuple):
         return [_whole(item) for item in data]
     return int(data) if isinstance(data, float) and data.is_integer() else data

@@ -65,4 +65,4 @@ def by_majority(first: Example[Any, Any], same: _Rows, verdict_type: type[BaseMo
         for name, said in example.votes.items():
             votes[name] = (*votes.get(name, ()), *said)
     rest = {name: getattr(first, name) for name in ("reference", "trace_id", "metadata")}
-    return read_example(first.id, first.input, verdict_type, votes, first.place, rest)
+    return read_example(first.id, first.input, first.input_key, verdict_type, votes, first.place, rest)

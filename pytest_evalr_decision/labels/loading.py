@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
+from ..common.collector import collector_paused
 from ..common.errors import InvalidUse
 from ..common.text import listed, suggestion
 from .columns import Columns
@@ -27,6 +28,7 @@ class Loaded(NamedTuple):
     notes: list[str]
 
 
+@collector_paused()
 def load(paths: Sequence[Path], columns: Columns, encoding: str | None) -> Loaded:
     """Read labels files or evalr datasets, and join their rows. The first gives its name to the whole."""
     names = [path.name for path in paths]

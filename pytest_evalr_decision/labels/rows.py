@@ -27,6 +27,7 @@ class _Row(NamedTuple):
     line: int
     id: str
     input: Any
+    input_key: str
     votes: Votes
     rest: dict[str, Any]
 
@@ -75,8 +76,8 @@ class RowReader:
         self._faults.check()
         ids, verdict_type, place = self._derived_ids(), self._columns.verdict_type, self._faults.place
         return [
-            read_example(id or ids[at], input, verdict_type, votes, place(line) if placed else None, rest)
-            for at, (line, id, input, votes, rest) in enumerate(self._rows)
+            read_example(id or ids[at], input, key, verdict_type, votes, place(line) if placed else None, rest)
+            for at, (line, id, input, key, votes, rest) in enumerate(self._rows)
         ]
 
     def _derived_ids(self) -> dict[int, str]:
@@ -84,7 +85,7 @@ class RowReader:
         twins: dict[str, list[int]] = {}
         for at, row in enumerate(self._rows):
             if not row.id:
-                twins.setdefault(input_key(row.input), []).append(at)
+                twins.setdefault(row.input_key, []).append(at)
         ids = {}
         for key, places in twins.items():
             if len(places) > 1:
@@ -127,6 +128,7 @@ class RowReader:
         self._unread.see(layout, cells)
         try:
             input = self._model.read(given) if self._model else untyped_input(given, self._columns.input_type)
+            key = input_key(input)
             if id and not whole and (queued := QUEUE_ID.fullmatch(id)):
                 rest["metadata"] = {"picked": queued[1]} | rest.get("metadata", {})
                 self._check_unaltered(queued, input, given)
@@ -137,7 +139,7 @@ class RowReader:
         except* InvalidInput as group:
             self._faults.add(line, str(group.exceptions[0]))
         else:
-            self._rows.append(_Row(line, id, input, votes, rest))
+            self._rows.append(_Row(line, id, input, key, votes, rest))
 
     def _about(self, line: int, layout: Layout, cells: list[Any]) -> tuple[str, dict[str, Any]]:
         """The row's id, and its other attributes of `Example`."""

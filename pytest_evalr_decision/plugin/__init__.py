@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import pytest
 
 from ..common.active import active_session, install_session
+from ..common.collector import collector_paused
 from ..common.errors import InvalidUse
 from . import options
 from .tracker import TRACKER, Tracker, refuse_judging
@@ -60,7 +61,8 @@ def pytest_configure(config: pytest.Config) -> None:
 @pytest.fixture(scope="session")
 def decision_judge() -> DecisionJudge:
     """Turn a Pydantic verdict type into a recorded judge: `decision_judge(Quality, inputs=Turn, labels=...)`."""
-    from ..session.factory import DecisionJudge
+    with collector_paused():
+        from ..session.factory import DecisionJudge
 
     return DecisionJudge(active_session())
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import inspect
-import os
 import re
 import threading
 from pathlib import Path
@@ -13,7 +12,7 @@ import pytest
 
 from ..common.collector import collector_paused
 from ..common.errors import OUTSIDE_A_TEST, EvalrError, HandOff, InvalidUse
-from .failures import hide_our_frames
+from .failures import PACKAGE_FOLDER, hide_our_frames
 from .run_state import RunState
 
 if TYPE_CHECKING:
@@ -26,7 +25,7 @@ if TYPE_CHECKING:
 
 TRACKER: pytest.StashKey[Tracker] = pytest.StashKey()
 
-_OURS = str(Path(__file__).parent.parent) + os.sep
+_CASSETTE = "evalr_cassette"
 _NEVER_AWAITED = r"coroutine '(?:Judge|DecisionEvaluator)\.(acall|evaluate|decide)' was never awaited"
 
 
@@ -71,8 +70,8 @@ class Tracker:
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
         self._enter(item)
         if self._records_calls is None:
-            self._records_calls = any(each.get_closest_marker("evalr_cassette") for each in item.session.items)
-        if self._records_calls or any(mark.name == "evalr_cassette" for mark in item.own_markers):
+            self._records_calls = _any_recorded(item.session.items)
+        if self._records_calls or _CASSETTE in [mark.name for mark in item.own_markers]:
             from .http import start_recording
 
             start_recording(item, self.session())
@@ -82,7 +81,7 @@ class Tracker:
         # Which test happens to set up a wide fixture depends on the selection, so it cannot own the recordings.
         wide = fixturedef.scope in ("session", "package")
         code = getattr(inspect.unwrap(fixturedef.func), "__code__", None) if wide else None
-        if code is None or "site-packages" in code.co_filename or code.co_filename.startswith(_OURS):
+        if code is None or "site-packages" in code.co_filename or code.co_filename.startswith(PACKAGE_FOLDER):
             return (yield)
         outer = self.state.fixture_file
         self._enter(self.state.node, Path(code.co_filename))
@@ -112,3 +111,10 @@ class Tracker:
         self.state.node, self.state.fixture_file = node, fixture_file
         if self._hooks is not None:
             self._hooks.update_caller()
+
+
+def _any_recorded(items: list[pytest.Item]) -> bool:
+    """Asking each test for the marker would search its class, module and folders again."""
+    parents = {id(item.parent): item.parent for item in items}.values()
+    own = {mark.name for item in items for mark in item.own_markers}
+    return _CASSETTE in own or any(parent and parent.get_closest_marker(_CASSETTE) for parent in parents)
