@@ -55,7 +55,7 @@ def asked_in(line: str) -> Asked:
 
 def is_intact(line: str, questionnaire: Questionnaire, state: State) -> bool:
     """Whether the questions and the state that a reviewer reads in the line are those that its id stands for."""
-    if _in_a_string(f'{{"state":{compact_json(state)},') in line and _quoted_questions(questionnaire) in line:
+    if _in_a_string(f'{{"state":{compact_json(state)},') in line and _quoted(questionnaire.written) in line:
         return True  # As nearly always, and far quicker than parsing it.
     _, questions, state = asked_in(line)
     written = compact_json(questions)
@@ -64,8 +64,8 @@ def is_intact(line: str, questionnaire: Questionnaire, state: State) -> bool:
 
 
 @lru_cache(maxsize=256)
-def _quoted_questions(questionnaire: Questionnaire) -> str:
-    return _in_a_string(f'"questions":{compact_json(questionnaire.questions)}}}')
+def _quoted(questions: bytes) -> str:
+    return _in_a_string(f'"questions":{questions.decode("utf-8", "surrogatepass")}}}')
 
 
 def _in_a_string(text: str) -> str:

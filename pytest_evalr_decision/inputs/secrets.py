@@ -68,7 +68,8 @@ def _values_in(text: str, variables: Iterable[Variable]) -> Iterator[Secret]:
 
 
 def _secrets_in(text: str) -> Iterator[Secret]:
-    yield from _values_in(text, [variable for variable in _variables() if not variable.is_dummy])
+    if held := [variable for variable in _variables() if variable.spelling in text and not variable.is_dummy]:
+        yield from _values_in(text, held)
     first, last = shapes_to_try(text)
     for shape in first + last:
         yield from shape.secrets_in(text)

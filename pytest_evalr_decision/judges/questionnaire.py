@@ -43,8 +43,9 @@ class Questionnaire:
         self.instructions = instructions
         self.backend = backend_of(identity)
         self.questions = describe(verdict_type, instructions)
-        self._written = compact_json(self.questions).encode("utf-8", "surrogatepass")
-        self.fingerprint = hashlib.sha256(self._written).hexdigest()[:12]
+        self.written = compact_json(self.questions).encode("utf-8", "surrogatepass")
+        """The questions as JSON."""
+        self.fingerprint = hashlib.sha256(self.written).hexdigest()[:12]
         self.model_digest = digest(identity, 8)
         self._variants: dict[str | None, Questionnaire] = {}
 
@@ -66,7 +67,7 @@ class Questionnaire:
 
     def key(self, state: State) -> str:
         """Stands for the questions and the state, whichever model is asked."""
-        return judgement_key(self._written, state)
+        return judgement_key(self.written, state)
 
     def check(self, reply: Reply) -> None:
         """Raise `InvalidAnswer` for a reply that does not fit the questions."""

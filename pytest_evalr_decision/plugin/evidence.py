@@ -33,7 +33,7 @@ def evidence_of(config: pytest.Config, collected: Mapping[Path, list[str]]) -> E
     for reports in reporter.stats.values():
         for report in reports:
             if isinstance(report, kinds):
-                if not report.passed or hasattr(report, "wasxfail"):
+                if report.outcome != "passed" or hasattr(report, "wasxfail"):
                     doubtful.add(report.nodeid.partition("::")[0])
                 elif report.when == "call":
                     passed.add(report.nodeid)

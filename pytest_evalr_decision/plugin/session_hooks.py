@@ -54,13 +54,14 @@ class SessionHooks:
             self.session.enter(None)
             return
         file = self._state.fixture_file or node.path
-        if file not in self._redactions:
+        if (redaction := self._redactions.get(file)) is None:
             # Only the caller's own conftests count, so that `-k` changes no recording's key.
             hooks = node.session.gethookproxy(file).pytest_evalr_redact.get_hookimpls()
-            self._redactions[file] = Redaction([hook.function for hook in hooks], self.session.settings.not_secret)
+            redaction = Redaction([hook.function for hook in hooks], self.session.settings.not_secret)
+            self._redactions[file] = redaction
         test = node.nodeid if isinstance(node, pytest.Item) else None
         unrecorded = partial(node.get_closest_marker, "evalr_unrecorded")
-        self.session.enter(Caller(file, test, self._redactions[file], unrecorded))
+        self.session.enter(Caller(file, test, redaction, unrecorded))
 
     def receive(self, parcel: str) -> None:
         parcels.unpack(self.session, parcel)

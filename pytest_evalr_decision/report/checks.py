@@ -25,8 +25,7 @@ def margin(field: FieldCheck) -> float:
 
 def is_close(field: FieldCheck) -> bool:
     """Whether a small shift in the probability would fail it."""
-    probability, least = field["probability"], needed(field)
-    if probability is None or least is None:
+    if (probability := field["probability"]) is None or (least := needed(field)) is None:
         return False
     return probability - least < CLOSE_MARGIN - 1e-9 and probability - least < 1 - probability
 

@@ -91,7 +91,7 @@ def read_answers(verdict_type: type[VerdictT], answers: Answers, yes_at: Mapping
             f"{verdict_type.__name__} rejects the judge's answers {data}: {reasons}. Each field is answered by "
             "itself, so relax the validator or assert the rule in the test."
         ) from None
-    reading = Reading(value, {}, {}, {})
+    plains, confidence, probabilities = {}, {}, {}
     for field, answered, distribution in found:
         # A default or a validator may have put another value in the answer's place.
         held = field.attribute(value)
@@ -101,10 +101,10 @@ def read_answers(verdict_type: type[VerdictT], answers: Answers, yes_at: Mapping
                 plain = answered
             if None in distribution and field.has_default:
                 _credit_default(field, distribution, plain if answered is None else None)
-            reading.probabilities[field.name] = distribution
-            reading.confidence[field.name] = probability_of(field, distribution, plain)
-        reading.plain[field.name] = plain
-    return reading
+            probabilities[field.name] = distribution
+            confidence[field.name] = probability_of(field, distribution, plain)
+        plains[field.name] = plain
+    return Reading(value, plains, confidence, probabilities)
 
 
 def _possible(field: VerdictField, plain: Any) -> bool:

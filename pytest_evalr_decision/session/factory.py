@@ -117,6 +117,8 @@ class DecisionJudge:
         key = tuple([None if argument is None else _identity(argument) for argument in given])
         if labels is not None:  # In a monorepo, one path means a file of each project's.
             key += (project_of(self._session.caller.file.parent, self._session.settings.root),)
+        if known := self._session.judges.get(key):
+            return known[0]
         with self._session.building:
             if key not in self._session.judges:
                 options = dict(zip(("inputs", "instructions", "formatter", "tracer_provider"), shared, strict=True))

@@ -15,7 +15,7 @@ from ..schema.structure import verdict_fields
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from ..common.records import Answer, JudgementRecord, JudgeRecord, MovedRecord, Record
+    from ..common.records import Answer, JudgementRecord, JudgeRecord, MovedRecord
     from ..judges.judge import Judge
     from ..judges.judgement import Judgement
     from ..labels.dataset import Dataset
@@ -63,9 +63,9 @@ def judgement_records(
     labelled: bool,
     visible: bool,
     rows: list[list[str]] | None,
-) -> Iterator[Record]:
+) -> Iterator[JudgementRecord | MovedRecord]:
     """One for each model that was called, and one more where a new answer has an old one beside it."""
-    first = judge.first
+    first, detailed = judge.first, settings.detailed
     for response, verdict, previous, fallback in judgement.calls:
         key = judgement.calls[0].response.key
         record: JudgementRecord = {
@@ -85,11 +85,11 @@ def judgement_records(
             cost = response.reply["usage"].get("cost")
             if cost is not None and response.source != "replayed":
                 record["cost"] = cost
-            elif isinstance(cost, int | float) and settings.detailed:
+            elif isinstance(cost, int | float) and detailed:
                 record["recorded_cost"] = cost
         if rows:
             record["rows"] = rows
-        if settings.detailed and visible:
+        if detailed and visible:
             record.update({"text": response.rendered.text, "sections": response.rendered.offsets()})
             if not isinstance(response.rendered.state, str):
                 record["turns"] = response.rendered.turn_offsets()

@@ -9,7 +9,7 @@ from ..common.errors import NotJudged
 from ..common.records import overall_outcome
 
 if TYPE_CHECKING:
-    from ..common.records import CheckRecord, FieldCheck, GateRecord, Outcome, Record
+    from ..common.records import CalibrationRecord, CheckRecord, FieldCheck, GateRecord, JudgementRecord, MovedRecord, Outcome, Record
     from ..schema.verdict import Verdict
 
 
@@ -30,10 +30,11 @@ class RunLog:
         if test != self.test:
             self.test, self._numbers = test, count(1)
 
-    def add(self, record: Record) -> None:
-        """Add a record that belongs to the running test."""
-        stamped: Any = record if self.test is None else {**record, "test": self.test}
-        self.records.append(stamped)
+    def add(self, record: JudgementRecord | MovedRecord | CheckRecord | GateRecord | CalibrationRecord) -> None:
+        """Add a new record, which belongs to the running test."""
+        if self.test is not None:
+            record["test"] = self.test
+        self.records.append(record)
 
     def add_checks(
         self,
@@ -55,7 +56,11 @@ class RunLog:
             "outcome": outcome,
             "fields": checks,
         }
-        self.add({**record, "number": next(self._numbers)} if case is None else {**record, "case": case})
+        if case is None:
+            record["number"] = next(self._numbers)
+        else:
+            record["case"] = case
+        self.add(record)
         return outcome
 
     def add_gate(self, gate: GateRecord) -> None:

@@ -93,9 +93,7 @@ class Session:
     def cassette_path(self) -> CassettePath:
         """The caller's cassette."""
         file = self.caller.file
-        if file not in self._cassettes:
-            self._cassettes[file] = cassette_for(file, file.stem)
-        return self._cassettes[file]
+        return self._cassettes.get(file) or self._cassettes.setdefault(file, cassette_for(file, file.stem))
 
     def records(self, judge: Judge[Any]) -> bool:
         """Whether this judge's answers go through the session."""
@@ -111,7 +109,8 @@ class Session:
 
     def describe(self, judge: Judge[Any], labels: str | None = None) -> None:
         """Log the judge's own record, unless that has been done."""
-        named = (judge.first.name, judge.first.version)
+        first = judge.first
+        named = (first.name, first.version)
         if named not in self._described or labels is not None:
             self._described.add(named)
             self.log.records.append(judge_record(judge, labels))
@@ -151,8 +150,10 @@ class RecordedSource(NamedTuple):
             screening = Screening(questionnaire, self.caller.redaction)
             return [screening.refused(request, stale) for request in batch.requests]
         responses = await session.recorder.respond(batch, self.cassette, self.caller.redaction)
-        for index, response in enumerate(responses if fit else ()):
-            if fit and response.reply and (stale := fit.staleness(questionnaire, response.reply)):
+        if fit is None:
+            return responses
+        for index, response in enumerate(responses):
+            if response.reply and (stale := fit.staleness(questionnaire, response.reply)):
                 # The test goes on, so that all its answers are recorded, unless it would store them as snapshots.
                 if asks and not session.settings.stores_snapshots:
                     session.log.fail(stale)
