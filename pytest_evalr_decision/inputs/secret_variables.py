@@ -30,7 +30,8 @@ def secret_variables() -> tuple[Variable, ...]:
     """Longest first, so that a secret which holds another goes whole."""
     # Listing `os.environ` decodes every name, which would take longer than all the rest of a search for secrets.
     undecoded = getattr(os.environ, "_data", os.environ)
-    return _variables(tuple([(name, undecoded.get(name, "")) for name in _telling_names(tuple(undecoded))]))
+    names = _telling_names(tuple(undecoded))
+    return _variables(names, tuple(map(undecoded.get, names)))
 
 
 def spellings(secrets: Iterable[str]) -> list[str]:
@@ -50,11 +51,11 @@ def _telling_names(names: tuple[str | bytes, ...]) -> tuple[Any, ...]:
 
 
 @lru_cache(maxsize=8)
-def _variables(environment: tuple[tuple[str | bytes, str | bytes], ...]) -> tuple[Variable, ...]:
+def _variables(names: tuple[Any, ...], values: tuple[Any, ...]) -> tuple[Variable, ...]:
     found = [
         Variable(name, spelling, is_placeholder(secret))
-        for name, value in (map(os.fsdecode, variable) for variable in environment)
-        if (secret := _secret_in(name, value.strip()))
+        for name, value in zip(map(os.fsdecode, names), values, strict=True)
+        if value and (secret := _secret_in(name, os.fsdecode(value).strip()))
         for spelling in spellings([secret])
     ]
     return tuple(sorted(found, key=lambda each: (-len(each.spelling), each.spelling, each.name)))

@@ -68,8 +68,9 @@ def _values_in(text: str, variables: Iterable[Variable]) -> Iterator[Secret]:
 
 
 def _secrets_in(text: str) -> Iterator[Secret]:
-    if held := [variable for variable in _variables() if variable.spelling in text and not variable.is_dummy]:
-        yield from _values_in(text, held)
+    for variable in _variables():
+        if variable.spelling in text and not variable.is_dummy:
+            yield from _values_in(text, [variable])
     first, last = shapes_to_try(text)
     for shape in first + last:
         yield from shape.secrets_in(text)

@@ -129,7 +129,7 @@ class SessionHooks:
                 self._summary.append((line, {"red": not written}))
                 if not written:
                     _fail(session)
-            self.session.log.take_records()  # Or pytest's last garbage collections would walk them all.
+        self.session.log.take_records()  # Or pytest's last garbage collections would walk them all.
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         if self._summary:
