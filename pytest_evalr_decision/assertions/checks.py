@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from pydantic import BaseModel
 
+from ..common.defaults import DEFAULT_MIN_CONFIDENCE
 from ..common.errors import InvalidUse
 from ..common.text import listed, suggestion
 from ..inputs.secrets import redacted
 from ..schema.answers import round_probability
 from ..schema.fields import VerdictField, shown
 from ..schema.structure import verdict_fields
-from ..schema.thresholds import DEFAULT_BOOLEAN_THRESHOLD, DEFAULT_MIN_CONFIDENCE, is_sure
+from ..schema.thresholds import DEFAULT_BOOLEAN_THRESHOLD, is_sure
 from ..schema.verdict import Verdict
 from .matchers import Exactly, Matcher
 

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ..common.findings import finding
-from ..common.records import FieldCheck, overall_outcome
+from ..common.findings import finding, overall_outcome
 from ..common.text import excerpt, printable
 from ..schema.structure import verdict_fields
 from ..schema.verdict import Verdict
+
+if TYPE_CHECKING:
+    from ..common.records import FieldCheck
 
 _NEXT = {
     "wrong": (

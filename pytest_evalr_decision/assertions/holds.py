@@ -10,18 +10,19 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 from pydantic import BaseModel, Field, WithJsonSchema, create_model
 
 from ..common.active import active_session
+from ..common.defaults import DEFAULT_MIN_CONFIDENCE
 from ..common.errors import InvalidUse, SecretFound
-from ..common.records import CLAIMS_JUDGE
+from ..common.findings import CLAIMS_JUDGE
 from ..common.text import digest, excerpt
 from ..inputs.content import is_blank
 from ..inputs.redaction import Redaction
 from ..judges.backends import DEFAULT_MODEL
 from ..judges.decision import DecisionEvaluator
-from ..schema.thresholds import DEFAULT_MIN_CONFIDENCE, share
+from ..schema.thresholds import share
 from ..session.factory import DecisionJudge
 from .checks import Expectations, check_fields, expectations
 from .explain import explanation
-from .reporting import log_checks
+from .reporting import log_checks, redaction_of
 
 if TYPE_CHECKING:
     from pydantic_ai.models import Model
@@ -76,7 +77,7 @@ def assert_holds(
     """
     __tracebackhide__ = True
     session = active_session()
-    redaction: Redaction = session.caller.redaction if session else Redaction()
+    redaction = redaction_of(session)
     never = (never,) if isinstance(never, str) or not isinstance(never, Iterable) else never
     try:
         asked = _asked(_written(claims, redaction), _written(never, redaction), tuple(redaction.allowed))

@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..common.errors import InvalidUse
-from ..common.findings import finding, needed
+from ..common.findings import CHECK_FIELD, finding, needed, overall_outcome
 from ..common.rate_records import CaseResult, SampleResult
-from ..common.records import CHECK_FIELD, FieldCheck, Outcome, overall_outcome
+from ..common.records import FieldCheck, Outcome
 from ..common.text import compact_json, digest, excerpt
 from ..gates.gate import Gate
 from ..judges.judge import run_blocking

@@ -9,8 +9,9 @@ from pydantic import BaseModel
 
 from ..common.active import active_session
 from ..common.errors import InvalidUse
+from ..common.findings import CHECK_FIELD
 from ..common.rate_records import RateResult
-from ..common.records import CHECK_FIELD, Outcome
+from ..common.records import Outcome
 from ..common.text import counted, excerpt, figure, listed, printable
 from ..gates.gate import Gate
 from ..report.rate_wording import rate_facts
@@ -118,7 +119,7 @@ def assert_pass_rate(
         close_gate(gate, "The pass rate is unknown.")
     assert judged is not None
     cases = {name: scored(samples, tagged[name]) for name, samples in judged.items()}
-    low = not gate.require("pass rate", floor, scores.pass_rate(cases.values()))["passed"]
+    low = not gate.require("pass rate", floor, scores.pass_rate(cases.values()))
     verdicts = [sample.verdict for samples in judged.values() for sample in samples if sample.verdict is not None]
     if gate.judge.fallback_name is not None and verdicts:
         gate.record["hand_off_rate"] = sum(verdict.hand_off is not None for verdict in verdicts) / len(verdicts)

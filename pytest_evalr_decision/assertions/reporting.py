@@ -5,21 +5,26 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, Literal
 
 from ..common.active import active_session
-from ..common.records import FieldCheck, Outcome, overall_outcome
+from ..common.findings import overall_outcome
 from ..inputs.redaction import Redaction
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
+    from ..common.records import FieldCheck, Outcome
     from ..gates.gate import Gate
     from ..schema.verdict import Verdict
+    from ..session.session import Session
+
+
+def redaction_of(session: Session | None) -> Redaction:
+    """The calling test's. Outside a run there are no hooks."""
+    return session.caller.redaction if session else Redaction()
 
 
 def shown_ids(ids: Iterable[str], *, stored: bool) -> dict[str, str]:
     """Each case id after the user's hooks and without secrets, for a report or, if `stored`, for a snapshot."""
-    session = active_session()
-    redaction: Redaction = session.caller.redaction if session else Redaction()
-    return redaction.shown_names(ids, stored=stored)
+    return redaction_of(active_session()).shown_names(ids, stored=stored)
 
 
 def log_checks(

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from ..cassettes.http.cases import calls_of_case
 from ..common.active import active_session
+from ..common.defaults import DEFAULT_CONCURRENCY
 from ..common.errors import InvalidUse
 from ..common.text import counted, excerpt, listed
 from .cases import Samples, by_id
@@ -19,7 +20,6 @@ from .cases import Samples, by_id
 IdT = TypeVar("IdT")
 InputT = TypeVar("InputT")
 
-_DEFAULT_CONCURRENCY = 8
 _ERRORS_SHOWN = 12
 
 
@@ -69,7 +69,7 @@ def _sample(
     __tracebackhide__ = True
     session = active_session()
     if concurrency is None:
-        concurrency = session.settings.concurrency if session else _DEFAULT_CONCURRENCY
+        concurrency = session.settings.concurrency if session else DEFAULT_CONCURRENCY
     for name, count in (("samples", samples), ("concurrency", concurrency)):
         if type(count) is not int or count < 1:
             raise InvalidUse(f"{name} must be a whole number from 1, not {count!r}.")

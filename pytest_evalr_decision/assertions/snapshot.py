@@ -6,9 +6,10 @@ from typing import Any
 from syrupy.assertion import SnapshotAssertion
 from syrupy.extensions.amber import AmberSnapshotExtension
 
+from ..common.defaults import DEFAULT_SNAPSHOT_TOLERANCE
 from ..common.errors import BrokenFile, InvalidUse
-from ..common.findings import odds
-from ..common.records import FieldCheck, overall_outcome
+from ..common.findings import odds, overall_outcome
+from ..common.records import FieldCheck
 from ..common.text import printable
 from ..schema.answers import probability_of, round_probability
 from ..schema.fields import record_value, shown
@@ -21,15 +22,13 @@ from .explain import explanation
 from .matchers import Exactly
 from .reporting import log_checks, shown_ids
 
-DEFAULT_TOLERANCE = 0.1
-
 _NEGLIGIBLE = 0.0005
 
 
 class VerdictExtension(AmberSnapshotExtension):
     """Stores in the same file as syrupy's own snapshots, under names of its own."""
 
-    tolerance = DEFAULT_TOLERANCE
+    tolerance = DEFAULT_SNAPSHOT_TOLERANCE
     moved: dict[str, str]
     """How each field that does not match has changed."""
     before: dict[str, dict[str, Any]]
@@ -57,7 +56,7 @@ class VerdictExtension(AmberSnapshotExtension):
 class VerdictSnapshot(SnapshotAssertion):
     """The type of the `verdict_snapshot` fixture. Compare it with a verdict, or a list or mapping of verdicts."""
 
-    tolerance = DEFAULT_TOLERANCE
+    tolerance = DEFAULT_SNAPSHOT_TOLERANCE
     """How far any probability may move."""
     _once: float | None = None
 

@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import Any
 
 from ..common.active import active_session
-from ..common.records import CHECK_FIELD
+from ..common.findings import CHECK_FIELD
 from ..gates.gate import Gate
 from ..judges.judge import Context, run_blocking
 from ..judges.judgement import Judgement

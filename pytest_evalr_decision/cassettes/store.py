@@ -4,14 +4,13 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple, TypeAlias
+from typing import NamedTuple
 
+from ..common.defaults import Mode
 from ..common.errors import BrokenFile
 from . import cassette
 from .conditions import Condition, conditions_of, with_conditions
 from .folder import Cassette, Folder
-
-Mode: TypeAlias = Literal["replay", "record", "rerecord", "live"]
 
 FOLDER = "cassettes"
 

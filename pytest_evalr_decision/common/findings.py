@@ -1,4 +1,4 @@
-"""The one line that says how a field fared, in a test's failure and in every report."""
+"""How a check fared: its outcome, and the one line for each field in a test's failure and in every report."""
 
 from __future__ import annotations
 
@@ -7,9 +7,22 @@ from typing import TYPE_CHECKING
 from .text import excerpt, figure
 
 if TYPE_CHECKING:
-    from .records import FieldCheck
+    from collections.abc import Iterable
 
+    from .records import FieldCheck, Outcome
+
+CLAIMS_JUDGE = "assert_holds"
+"""The name that every judgement of plain claims is reported under. That judge takes no labels."""
+
+CHECK_FIELD = "check()"
+"""What `check=` is called among the fields, none of which can have that name."""
 _VALUE_LENGTH = 200
+
+
+def overall_outcome(checks: Iterable[FieldCheck]) -> Outcome:
+    """Wrong if any field is, else unsure if any is."""
+    outcomes = {check["outcome"] for check in checks}
+    return "wrong" if "wrong" in outcomes else "unsure" if "unsure" in outcomes else "passed"
 
 
 def needed(check: FieldCheck) -> float | None:

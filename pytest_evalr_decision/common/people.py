@@ -1,7 +1,13 @@
 """The people's agreement with each other in words, for a gate's message and for the reports."""
 
-from .records import FieldResult
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from .text import counted
+
+if TYPE_CHECKING:
+    from .records import FieldResult
 
 
 def people_phrase(field: FieldResult) -> str:

@@ -4,18 +4,11 @@ They hold only strings, numbers, booleans, `None`, lists and dicts with string k
 but is otherwise the users' own. A value that holds several options is a list.
 """
 
-from collections.abc import Iterable
 from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
 
 from .rate_records import BaselineResult, CaseResult, RateResult
 
 Outcome: TypeAlias = Literal["passed", "wrong", "unsure"]
-
-CLAIMS_JUDGE = "assert_holds"
-"""The name that every judgement of plain claims is reported under. That judge takes no labels."""
-
-CHECK_FIELD = "check()"
-"""What `check=` is called among the fields, none of which can have that name."""
 
 
 class FieldSetup(TypedDict):
@@ -317,9 +310,3 @@ Record: TypeAlias = (
     | FittedRecord
     | QueueRecord
 )
-
-
-def overall_outcome(checks: Iterable[FieldCheck]) -> Outcome:
-    """Wrong if any field is, else unsure if any is."""
-    outcomes = {check["outcome"] for check in checks}
-    return "wrong" if "wrong" in outcomes else "unsure" if "unsure" in outcomes else "passed"

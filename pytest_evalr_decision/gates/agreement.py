@@ -15,6 +15,7 @@ from ..calibration.measure import (
     overall,
 )
 from ..calibration.rows import Row, judge_rows
+from ..common.defaults import DEFAULT_MIN_CONFIDENCE
 from ..common.errors import InvalidUse
 from ..common.people import people_phrase
 from ..common.records import Condition, FieldCheck
@@ -22,7 +23,7 @@ from ..common.text import counted
 from ..judges.judge import AnswerSource, Judge, run_blocking
 from ..labels.dataset import Dataset
 from ..schema.fields import VerdictField
-from ..schema.thresholds import DEFAULT_MIN_CONFIDENCE, PerField, by_field, share
+from ..schema.thresholds import PerField, by_field, share
 from ..stats.requirements import Demand, Measured, requirements
 from .agreement_records import checks_of, field_result, parts_of
 from .agreement_sample import Sample, sample_of

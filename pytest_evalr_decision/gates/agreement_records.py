@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from ..calibration.measure import Cell, agreement_of
 from ..calibration.rows import Row
 from ..common.collector import collector_paused
+from ..common.defaults import DEFAULT_MIN_CONFIDENCE
 from ..common.records import FieldCheck, FieldResult, Part
 from ..schema.fields import VerdictField, record_value, shown
-from ..schema.thresholds import DEFAULT_MIN_CONFIDENCE
 from ..stats.metrics import FieldMetrics
 from ..stats.requirements import Demand
 

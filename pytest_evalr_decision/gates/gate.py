@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from ..calibration.rows import failures
 from ..common.errors import InvalidUse
-from ..common.records import Condition, GateRecord
+from ..common.records import GateRecord
 from ..common.text import counted
 from ..judges.judge import Judge
 from ..judges.language import as_judge
@@ -35,16 +35,14 @@ class Gate:
             "message": "",
         }
 
-    def require(
-        self, name: str, required: float, actual: float | None, field: str | None = None, *, strictly: bool = False
-    ) -> Condition:
-        """Add a condition. A figure that is undefined does not meet it."""
-        margin = None if actual is None else round(actual - required, 12)
-        passed = margin is not None and (margin > 0 if strictly else margin >= 0)
-        condition: Condition = {"field": field, "name": name, "required": required, "actual": actual, "passed": passed}
-        self.record["conditions"].append(condition)
+    def require(self, name: str, required: float, actual: float) -> bool:
+        """Add a condition on the gate as a whole. Returns whether it is met."""
+        passed = round(actual - required, 12) >= 0
+        self.record["conditions"].append(
+            {"field": None, "name": name, "required": required, "actual": actual, "passed": passed}
+        )
         self.record["passed"] &= passed
-        return condition
+        return passed
 
     def require_judged(self, noun: str, errors: Sequence[tuple[str, Exception]]) -> bool:
         """Fail the gate if any row has no verdict. Returns whether all have one."""

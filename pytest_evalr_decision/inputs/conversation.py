@@ -1,7 +1,7 @@
 """A conversation as a judge reads it, whoever's messages it was made of: what was said and done, with no ids."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeGuard
 
 Entry: TypeAlias = dict[str, Any]
 """One thing said or done, such as `{"user": "Hi"}` or `{"tool_call": {"name": ..., "args": ...}}`."""
@@ -15,6 +15,11 @@ class Message(NamedTuple):
     entries: list[Entry]
     to_model: bool
     """Whether the model was sent it, as a prompt or a tool's result is, or else wrote it."""
+
+
+def is_rendered_conversation(data: object) -> TypeGuard[dict[str, Any]]:
+    """Whether the data has the shape of a `Conversation`."""
+    return isinstance(data, dict) and bool(data) and data.keys() <= {"history", "text", "state", "done"}
 
 
 def laid_out(messages: Iterable[Message]) -> Conversation:

@@ -8,7 +8,7 @@ from dataclasses import fields, is_dataclass
 from functools import lru_cache
 from typing import Any
 
-from pydantic import BaseModel, RootModel
+from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
 from ..common.errors import InvalidInput
@@ -35,6 +35,11 @@ def plain_input(input: Any, *, judged: bool = False, within: Place = ()) -> Any:
         return _Writer(judged).data(input, within)
     except _Unwritable as error:
         raise InvalidInput(str(error)) from None
+
+
+def is_root_model(value: object) -> bool:
+    """`isinstance` would take importing `RootModel`, which builds a model."""
+    return bool(getattr(type(value), "__pydantic_root_model__", False))
 
 
 class _Writer:
@@ -120,7 +125,7 @@ class _Writer:
                 continue
             if self._rewritten > before:
                 own[name] = data
-        if isinstance(model, RootModel) and own:
+        if own and is_root_model(model):
             return own["root"]
         try:
             data = model.__pydantic_serializer__.to_python(

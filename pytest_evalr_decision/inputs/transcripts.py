@@ -5,7 +5,7 @@ from typing import Any
 
 from ..common.errors import InvalidInput
 from .chat_messages import conversation_of_messages, is_message
-from .conversation import Conversation
+from .conversation import Conversation, is_rendered_conversation
 from .plain_data import plain_input
 from .pydantic_ai_messages import validated
 
@@ -19,7 +19,7 @@ def load_conversation(data: object) -> Conversation:
     Raises:
         InvalidInput: It is none, or holds what cannot be judged.
     """
-    if isinstance(data, dict) and data and data.keys() <= {"history", "text", "state", "done"}:
+    if is_rendered_conversation(data):
         return Conversation(data)
     items = _reply_in(data) or data
     if not (isinstance(items, list) and items):

@@ -5,11 +5,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from pydantic import RootModel
-
 from ..common.text import digest
-from ..inputs.conversation import Conversation
-from ..inputs.plain_data import plain_input
+from ..inputs.conversation import Conversation, is_rendered_conversation
+from ..inputs.plain_data import is_root_model, plain_input
 
 QUEUE_ID = re.compile(r"(random|unsure)-([0-9a-f]{16})")
 """The id of a row that the label queue wrote: how it was picked, and the fingerprint of its input."""
@@ -27,12 +25,7 @@ def input_data(input: Any) -> Any:
     data = plain_input(input)
     if isinstance(data, Conversation):
         return {"conversation": dict(data)}
-    return {"root": data} if isinstance(input, RootModel) else data
-
-
-def is_rendered_conversation(data: object) -> bool:
-    """Whether the data has the shape of a `Conversation`."""
-    return isinstance(data, dict) and bool(data) and data.keys() <= {"history", "text", "state", "done"}
+    return {"root": data} if is_root_model(input) else data
 
 
 def input_cells(data: Any) -> dict[str, Any]:

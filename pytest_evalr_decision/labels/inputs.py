@@ -10,10 +10,11 @@ from typing import Any
 from pydantic import BaseModel, RootModel, ValidationError
 
 from ..common.errors import InvalidInput
+from ..inputs.conversation import is_rendered_conversation
 from ..inputs.transcripts import load_conversation
 from .agent_messages import messages_of
 from .faults import Fault, cited
-from .identity import input_cells, is_rendered_conversation
+from .identity import input_cells
 from .json_text import cell_data
 from .table import Retyped
 

@@ -12,9 +12,9 @@ from typing import Any
 from ..common.pages import content_policy, style_and_script, template
 from ..common.records import FieldWording, Wording
 from ..common.text import digest
+from ..inputs.conversation import is_rendered_conversation
 from ..inputs.transcripts import conversation_in
 from .columns import NOTE
-from .identity import is_rendered_conversation
 from .json_text import dumps
 from .picking import Form, Output, Queue
 

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ..common.records import JudgeRecord, Record, Wording
+from ..inputs.conversation import is_rendered_conversation
 from .columns import UNTYPED, column_names
-from .identity import canonical, fingerprint, is_rendered_conversation
+from .identity import canonical, fingerprint
 
 
 class Form(NamedTuple):

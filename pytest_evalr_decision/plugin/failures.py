@@ -22,7 +22,9 @@ def hide_our_frames(excinfo: pytest.ExceptionInfo[BaseException]) -> None:
     while (following := links[-1].tb_next) is not None:
         links.append(following)
     codes = [link.tb_frame.f_code for link in links]
-    called = [i for i, code in enumerate(codes) if code.co_filename.startswith(PACKAGE_FOLDER) and not _wraps_tests(code)]
+    called = [
+        i for i, code in enumerate(codes) if code.co_filename.startswith(PACKAGE_FOLDER) and not _wraps_tests(code)
+    ]
     if called and called[0] > 0 and called[-1] == len(codes) - 1:
         links[called[0] - 1].tb_next = None
         # pytest drops its own frames too, but slowly enough to matter when thousands of tests miss.

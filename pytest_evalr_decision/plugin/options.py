@@ -8,7 +8,8 @@ from typing import Any
 
 import pytest
 
-from ..session.settings import Mode, Settings
+from ..common.defaults import Mode
+from ..session.settings import Settings
 
 HOST_NAMES = "host names without scheme or port"
 _MODES: dict[str, Mode] = {"record": "record", "rerecord": "rerecord", "live": "live", "live_app": "live"}
@@ -30,14 +31,22 @@ def add_options(parser: pytest.Parser) -> None:
     add("--evalr-compare", metavar="PATH", help="show this run beside the .json report of another")
     add("--evalr-label-queue", metavar="PATH", help="write the outputs to label: a page (.html) or a table")
     add("--evalr-concurrency", type=int, metavar="N", help="requests in flight (default: 8)")
-    parser.addini("evalr_min_agreement", "gate every labelled judge in the run", type="float", default=None)
-    parser.addini("evalr_model", "the model of judges that name none", default=None)
-    parser.addini("evalr_concurrency", "requests in flight", type="int", default=8)
-    parser.addini("evalr_ignore_hosts", "hosts that every marked test may reach, and none records", type="args")
-    parser.addini("evalr_min_confidence", "the threshold of a field that has no other", type="float", default=0.7)
-    parser.addini("evalr_not_secret", "patterns of text that only looks like a secret, one a line", type="linelist")
-    parser.addini("evalr_timeout", "seconds that a request may take", type="float", default=30.0)
-    parser.addini("evalr_snapshot_tolerance", "how far a snapshot's probabilities may move", type="float", default=0.1)
+    usual, ini = Settings(Path()), parser.addini
+    ini("evalr_min_agreement", "gate every labelled judge in the run", type="float", default=None)
+    ini("evalr_model", "the model of judges that name none", default=None)
+    ini("evalr_concurrency", "requests in flight", type="int", default=usual.concurrency)
+    ini("evalr_ignore_hosts", "hosts that every marked test may reach, and none records", type="args")
+    ini(
+        "evalr_min_confidence", "the threshold of a field that has no other", type="float", default=usual.min_confidence
+    )
+    ini("evalr_not_secret", "patterns of text that only looks like a secret, one a line", type="linelist")
+    ini("evalr_timeout", "seconds that a request may take", type="float", default=usual.timeout)
+    ini(
+        "evalr_snapshot_tolerance",
+        "how far a snapshot's probabilities may move",
+        type="float",
+        default=usual.snapshot_tolerance,
+    )
 
 
 def quieten_asyncio(parser: pytest.Parser) -> None:

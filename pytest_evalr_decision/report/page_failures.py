@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..common.records import CLAIMS_JUDGE, CheckRecord, FieldCheck, GateRecord
+from ..common.findings import CLAIMS_JUDGE
+from ..common.records import CheckRecord, FieldCheck, GateRecord
 from . import wording
 from .evidence import short_fields
 from .result import FailedTest, Judgement, RunResult

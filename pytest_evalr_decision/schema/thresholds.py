@@ -10,9 +10,6 @@ from .fields import VerdictField
 DEFAULT_BOOLEAN_THRESHOLD = 0.5
 """pydantic-ai's threshold for a yes, when none is set."""
 
-DEFAULT_MIN_CONFIDENCE = 0.7
-"""The threshold that an assertion applies to a field that has no other."""
-
 FOLDS = 5
 """Into how many parts the labels fall when figures are cross-fitted."""
 

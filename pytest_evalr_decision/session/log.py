@@ -6,10 +6,19 @@ from itertools import count
 from typing import TYPE_CHECKING, Any, Literal
 
 from ..common.errors import NotJudged
-from ..common.records import overall_outcome
+from ..common.findings import overall_outcome
 
 if TYPE_CHECKING:
-    from ..common.records import CalibrationRecord, CheckRecord, FieldCheck, GateRecord, JudgementRecord, MovedRecord, Outcome, Record
+    from ..common.records import (
+        CalibrationRecord,
+        CheckRecord,
+        FieldCheck,
+        GateRecord,
+        JudgementRecord,
+        MovedRecord,
+        Outcome,
+        Record,
+    )
     from ..schema.verdict import Verdict
 
 

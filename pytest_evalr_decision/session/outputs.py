@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..common.errors import EvalrError, InvalidUse
 from ..common.files import shown_path
-from ..common.records import CLAIMS_JUDGE
+from ..common.findings import CLAIMS_JUDGE
 from ..common.text import counted
 from ..labels.queue import check_queue_path, write_queue
 from ..report.files import REPORT_SUFFIXES, load_report, write_report

@@ -3,9 +3,15 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Literal, NamedTuple, TypeAlias
+from typing import NamedTuple
 
-Mode: TypeAlias = Literal["replay", "record", "rerecord", "live"]
+from ..common.defaults import (
+    DEFAULT_CONCURRENCY,
+    DEFAULT_MIN_CONFIDENCE,
+    DEFAULT_SNAPSHOT_TOLERANCE,
+    DEFAULT_TIMEOUT,
+    Mode,
+)
 
 
 class Settings(NamedTuple):
@@ -23,10 +29,10 @@ class Settings(NamedTuple):
     calibrate: bool = False
     model: str | None = None
     min_agreement: float | None = None
-    min_confidence: float = 0.7
-    snapshot_tolerance: float = 0.1
-    concurrency: int = 8
-    timeout: float = 30.0
+    min_confidence: float = DEFAULT_MIN_CONFIDENCE
+    snapshot_tolerance: float = DEFAULT_SNAPSHOT_TOLERANCE
+    concurrency: int = DEFAULT_CONCURRENCY
+    timeout: float = DEFAULT_TIMEOUT
     reports: tuple[Path, ...] = ()
     label_queue: Path | None = None
     compare: Path | None = None

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from ...common.defaults import Mode
 from .. import cassette
-from ..store import Found, Mode, Store
+from ..store import Found, Store
 from .calls import Call
 from .lines import is_of_turn, line_id, line_of, response_in
 from .ownerless import Ownerless, can_be_adopted

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import NoReturn
 from urllib.parse import urlsplit
 
+from ...common.defaults import Mode
 from ...common.errors import BrokenFile, MissingRecording, NotJudged, ServiceError
 from ...common.text import excerpt
 from .. import cassette
 from ..cassette import DAMAGE
-from ..store import Mode, Store
+from ..store import Store
 from .bodies import Unreadable, decompressed
 from .calls import Call, Issued
 from .faults import cure_for, fault_in

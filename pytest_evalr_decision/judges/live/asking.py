@@ -9,6 +9,7 @@ from weakref import finalize
 
 from pydantic import BaseModel
 
+from ...common.defaults import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT
 from ...common.errors import InvalidUse
 from ...common.frozen_time import monotonic
 from ...common.http_bypass import judging
@@ -18,10 +19,6 @@ from ..questionnaire import Questionnaire, Reply
 from .agents import LanguageAsker
 from .background import map_in_background
 from .decisions import DecisionAsker
-
-CONCURRENCY = 8
-TIMEOUT = 30.0
-"""Without a session, which has settings for both."""
 
 _askers: dict[int, Callable[[Request, float], Awaitable[Reply]]] = {}
 """Each questionnaire's client, for as long as it lives. An equal one may be built under another key or address."""
@@ -51,12 +48,14 @@ async def ask_unrecorded(batch: Batch) -> list[Response]:
 
     async def respond(request: Request) -> Response:
         try:
-            reply, latency = await ask(request, TIMEOUT)
+            reply, latency = await ask(request, DEFAULT_TIMEOUT)
         except Exception as error:
             return Response(request.rendered, "", "failed", error=error)
         return Response(request.rendered, "", "live", reply, latency=latency)
 
-    return await map_in_background(respond, batch.requests, limit=batch.limit or CONCURRENCY, blocking=batch.blocking)
+    return await map_in_background(
+        respond, batch.requests, limit=batch.limit or DEFAULT_CONCURRENCY, blocking=batch.blocking
+    )
 
 
 def _asker_of(questionnaire: Questionnaire) -> Callable[[Request, float], Awaitable[Reply]]:
