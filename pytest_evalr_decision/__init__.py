@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from .common.collector import collector_paused
+from .common.garbage import rarely_collecting
 from .common.plain_imports import skip_assertion_rewriting
 
 if TYPE_CHECKING:
@@ -145,7 +145,7 @@ if not TYPE_CHECKING:  # A type checker would take this to mean that any name ex
     def __getattr__(name: str) -> object:
         for module, names in _MODULES.items():
             if name in names.split():
-                with collector_paused():
+                with rarely_collecting():
                     value = globals()[name] = getattr(import_module(f"{__name__}.{module}"), name)
                 return value
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

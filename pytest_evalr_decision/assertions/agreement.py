@@ -7,7 +7,7 @@ from ..calibration.goal import DEFAULT_MAX_MISSED
 from ..calibration.measure import Measurement
 from ..calibration.rows import Row
 from ..common.active import active_session
-from ..common.collector import collector_paused
+from ..common.garbage import rarely_collecting
 from ..common.rate_records import CaseResult
 from ..common.records import FieldCheck
 from ..common.text import excerpt
@@ -53,7 +53,7 @@ def assert_agreement(
         baseline: syrupy's `snapshot` fixture, to fail also on a real change from the stored results.
     """
     __tracebackhide__ = True
-    with collector_paused():
+    with rarely_collecting():
         from ..session.agreement_gate import run_agreement_gate
 
     gate = Gate(judge, "agreement")

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from ..common.active import active_session
 from ..common.errors import InvalidUse
 from ..common.findings import CHECK_FIELD
+from ..common.garbage import rarely_collecting
 from ..common.rate_records import RateResult
 from ..common.records import Outcome
 from ..common.text import counted, excerpt, figure, listed, printable
@@ -22,6 +23,7 @@ from ..stats import rates, scores
 from ..stats.paired import Comparison, compare
 from .baseline import hold_to_baseline, require_snapshot
 from .cases import Samples, by_id, expected_by_case, tags_by_case
+from .checks import Expectations
 from .judged_cases import JudgedSample, case_result, judge_cases, scored
 from .reporting import close_gate, shown_ids
 from .stored_baseline import Baseline
@@ -108,7 +110,20 @@ def assert_pass_rate(
         str(case): each if isinstance(each, Samples) else [each] for case, each in by_id("outputs", outputs).items()
     }
     wanted, tagged = expected_by_case(judge.verdict_type, list(given), expected), tags_by_case(list(given), tags)
+    with rarely_collecting():
+        return _hold_to_rate(gate, given, wanted, tagged, floor, baseline, check)
 
+
+def _hold_to_rate(
+    gate: Gate,
+    given: Mapping[str, Sequence[Any]],
+    wanted: Mapping[str, Expectations],
+    tagged: Mapping[str, Sequence[str]],
+    floor: float,
+    baseline: "SnapshotAssertion | None",
+    check: Callable[[Any], object] | None,
+) -> PassRate[Any]:
+    __tracebackhide__ = True
     ids = shown_ids(given, stored=baseline is not None)
     tag_names = shown_ids(sorted({tag for each in tagged.values() for tag in each}), stored=False)
     # From here on, cases and tags go by the names that may be shown.
@@ -127,7 +142,7 @@ def assert_pass_rate(
     if baseline is not None:
         comparison = hold_to_baseline(gate, baseline, Baseline(cases, _judge_of(gate, verdicts)), ids, {})
     detectable = gate.record.get("detectable_drop") or compare(cases, cases).detectable_drop
-    found: PassRate[VerdictT] = _found(judged, cases, detectable, true_rate(gate, judged, wanted))
+    found = _found(judged, cases, detectable, true_rate(gate, judged, wanted))
 
     gate.record["rate"] = record = _record(found, cases)
     if (session := active_session()) and session.settings.keeps_cases:

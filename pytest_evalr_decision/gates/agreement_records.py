@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 
 from ..calibration.measure import Cell, agreement_of
 from ..calibration.rows import Row
-from ..common.collector import collector_paused
 from ..common.defaults import DEFAULT_MIN_CONFIDENCE
 from ..common.records import FieldCheck, FieldResult, Part
 from ..schema.fields import VerdictField, record_value, shown
@@ -42,7 +41,6 @@ def parts_of(fields: list[VerdictField], rows: Sequence[Row]) -> list[Part]:
     return parts
 
 
-@collector_paused()
 def checks_of(
     fields: list[VerdictField], cells: dict[str, list[Cell]], demands: Mapping[str, Demand]
 ) -> dict[str, list[FieldCheck]]:

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
-from ..common.collector import collector_paused
 from ..common.errors import InvalidUse
+from ..common.garbage import rarely_collecting
 from ..common.text import listed, suggestion
 from .columns import Columns
 from .evalr_folder import find_revision
@@ -28,7 +28,7 @@ class Loaded(NamedTuple):
     notes: list[str]
 
 
-@collector_paused()
+@rarely_collecting()
 def load(paths: Sequence[Path], columns: Columns, encoding: str | None) -> Loaded:
     """Read labels files or evalr datasets, and join their rows. The first gives its name to the whole."""
     names = [path.name for path in paths]

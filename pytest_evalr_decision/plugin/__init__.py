@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import pytest
 
 from ..common.active import active_session, install_session
-from ..common.collector import collector_paused
 from ..common.errors import InvalidUse
+from ..common.garbage import rarely_collecting
 from . import options
 from .tracker import TRACKER, Tracker, refuse_judging
 from .xdist import Controller
@@ -61,7 +61,7 @@ def pytest_configure(config: pytest.Config) -> None:
 @pytest.fixture(scope="session")
 def decision_judge() -> DecisionJudge:
     """Turn a Pydantic verdict type into a recorded judge: `decision_judge(Quality, inputs=Turn, labels=...)`."""
-    with collector_paused():
+    with rarely_collecting():
         from ..session.factory import DecisionJudge
 
     return DecisionJudge(active_session())

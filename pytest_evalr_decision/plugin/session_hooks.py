@@ -11,6 +11,7 @@ import pytest
 from ..cassettes.progress import Progress
 from ..common.errors import InvalidUse
 from ..common.frozen_time import spare_local_models
+from ..common.garbage import rarely_collecting
 from ..inputs.redaction import Redaction
 from ..report.junit import gate_properties
 from ..report.result import RunResult
@@ -107,8 +108,12 @@ class SessionHooks:
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        if (finished := self._finished) is None:
-            return
+        if self._finished is not None:
+            with rarely_collecting():
+                self._report(session, self._finished)
+                self.session.release()
+
+    def _report(self, session: pytest.Session, finished: Finished) -> None:
         if finished.failures:
             _fail(session)
         result = run_result(
@@ -129,7 +134,6 @@ class SessionHooks:
                 self._summary.append((line, {"red": not written}))
                 if not written:
                     _fail(session)
-        self.session.log.take_records()  # Or pytest's last garbage collections would walk them all.
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         if self._summary:

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import pytest
 
-from ..common.collector import collector_paused
 from ..common.errors import OUTSIDE_A_TEST, EvalrError, HandOff, InvalidUse
+from ..common.garbage import rarely_collecting
 from .failures import PACKAGE_FOLDER, hide_our_frames
 from .run_state import RunState
 
@@ -46,7 +46,7 @@ class Tracker:
         return (self._hooks or self.hooks()).session
 
     def hooks(self) -> SessionHooks:
-        with collector_paused():
+        with rarely_collecting():
             from .session_hooks import SessionHooks
 
         with self._opening:

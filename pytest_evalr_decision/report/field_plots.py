@@ -39,17 +39,18 @@ def field_plots(judge: JudgeResult, judgements: Sequence[Judgement]) -> dict[str
 
 def _measured(field: FieldResult, setup: FieldSetup | None, gate: GateRecord) -> dict[str, Any]:
     is_number = setup is not None and setup["kind"] == "number"
-    yes_spread = plots.yes_spread(field, setup["yes_threshold"] if setup else None)
+    rows = plot_data.rows_of(field)
+    yes_spread = plots.yes_spread(field, rows, setup["yes_threshold"] if setup else None)
     cells = [] if is_number else field["metrics"]["confusion"]
     return {
         "result": field,
         "gate": gate,
         "question": question(setup) if setup else None,
         "commonest": plot_data.shown(field["metrics"]["commonest"]),
-        "trade_off": plots.trade_off(field),
-        "reliability": plots.reliability(field),
+        "trade_off": plots.trade_off(field, rows),
+        "reliability": plots.reliability(rows),
         "yes_spread": yes_spread,
-        "strips": [] if yes_spread else plots.strips(field),
-        "scatter": plots.scatter(field) if is_number else None,
+        "strips": [] if yes_spread else plots.strips(rows),
+        "scatter": plots.scatter(rows) if is_number else None,
         "confusion": plot_data.confusion(cells, setup["options"] if setup else []),
     }

@@ -6,9 +6,9 @@ Each format's module is imported when it is needed, so that a run with no report
 from importlib import import_module
 from pathlib import Path
 
-from ..common.collector import collector_paused
 from ..common.errors import BrokenFile
 from ..common.files import replace_file, shown_path
+from ..common.garbage import rarely_collecting
 from ..common.text import printable
 from .result import RunResult
 
@@ -17,7 +17,6 @@ _MODULES = {".html": ".html_report", ".md": ".markdown_report", ".json": ".json_
 REPORT_SUFFIXES = tuple(_MODULES)
 
 
-@collector_paused()
 def write_report(path: Path, result: RunResult) -> list[Path]:
     """Write the report that the path's extension names, making its folder if need be. Returns the files written."""
     if path.suffix.lower() not in _MODULES:
@@ -29,7 +28,7 @@ def write_report(path: Path, result: RunResult) -> list[Path]:
     return list(texts)
 
 
-@collector_paused()
+@rarely_collecting()
 def load_report(path: Path) -> RunResult:
     """The result that a JSON report holds.
 

@@ -57,6 +57,7 @@ def _environment() -> Environment:
         autoescape=True,
         undefined=StrictUndefined,
         finalize=lambda value: printable(value) if type(value) is str else value,
+        optimized=False,  # Each template is compiled for one use.
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,

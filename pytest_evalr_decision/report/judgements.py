@@ -41,7 +41,7 @@ class JoinedJudgements(Sequence[Judgement]):
         for gate in self._gates:
             if gate["gate"] == "agreement" and "test" in gate and not gate["fields"]:
                 unmeasured[gate["judge"]].add(gate["test"])
-        names = records.keys() | checks.keys()
+        names = dict.fromkeys([*records, *checks])
         graded = [_judgement(*name, records[name], checks[name], unmeasured[name[0]]) for name in names]
         return [judgement for _, judgement in sorted(graded)]
 
@@ -77,22 +77,24 @@ def _judgement(
     """`unmeasured` has the tests whose gate could not judge all of this judge's labelled rows."""
     calls = _calls(records)
     checks = _distinct_checks(checks) if len(checks) > 1 else checks
-    grade = min(
-        [
-            _check_grade(checks[0]) if checks else _grade("unchecked", _least_confidence(calls)),
-            *(_grade(call.source, 0.0) for call in calls if call.source in STATUSES),
-        ]
-    )
+    grade = _check_grade(checks[0]) if checks else _grade("unchecked", _least_confidence(calls))
+    if unmade := [_grade(call.source, 0.0) for call in calls if call.source in STATUSES]:
+        grade = min(grade, *unmade)
     # Which test first asks for a labelled row depends on how tests fall to workers, so only checks name its tests.
     tests = {check["test"] for check in checks if "test" in check}
-    tests |= {record["test"] for record in records if "test" in record and not record.get("labelled")}
-    labelled = any(record.get("labelled") for record in records)
-    if labelled and any(call.source in STATUSES for call in calls):
+    labelled, texts = False, []
+    rows: set[tuple[str, ...]] = set()
+    for record in records:
+        if record.get("labelled"):
+            labelled = True
+        elif "test" in record:
+            tests.add(record["test"])
+        if "text" in record:
+            texts.append((record["text"], record.get("sections", []), record.get("turns", [])))
+        rows.update(map(tuple, record.get("rows", ())))
+    if labelled and unmade:
         tests |= unmeasured
     # Plain text and an input with fields may render alike, and then they are one judgement.
-    texts = [
-        (record["text"], record.get("sections", []), record.get("turns", [])) for record in records if "text" in record
-    ]
     text, sections, turns = max(texts) if texts else (None, [], [])
     return grade, Judgement(
         judge=judge,
@@ -101,11 +103,11 @@ def _judgement(
         labelled=labelled,
         tests=sorted(tests),
         text=text,
-        sections=[Section(*section) for section in sections],
+        sections=list(map(Section._make, sections)),
         calls=calls,
         checks=checks,
-        turns=[Section(*turn) for turn in turns],
-        rows=[list(row) for row in sorted({tuple(row) for record in records for row in record.get("rows", ())})],
+        turns=list(map(Section._make, turns)),
+        rows=list(map(list, sorted(rows))),
     )
 
 

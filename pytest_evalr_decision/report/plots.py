@@ -8,6 +8,7 @@ from typing import Any
 
 from ..common.records import FieldResult
 from . import plot_data
+from .plot_data import Row
 from .wording import percent
 
 Plot = dict[str, Any]
@@ -47,9 +48,9 @@ def _floor(lowest: float) -> float:
     return next((low for low in (0.9, 0.8, 0.6, 0.5, 0.2) if lowest >= low + 0.01), 0.0)
 
 
-def trade_off(field: FieldResult) -> Plot | None:
+def trade_off(field: FieldResult, rows: Sequence[Row]) -> Plot | None:
     """Agreement against coverage as the threshold comes down."""
-    metrics, rows = field["metrics"], plot_data.rows_of(field)
+    metrics = field["metrics"]
     if all(row.confidence is None for row in rows):
         return None
     cuts = plot_data.cuts(rows, max(metrics["n"], len(rows)))
@@ -69,9 +70,9 @@ def trade_off(field: FieldResult) -> Plot | None:
     }
 
 
-def reliability(field: FieldResult) -> Plot | None:
+def reliability(rows: Sequence[Row]) -> Plot | None:
     """How often the judge is right against how sure it says it is."""
-    bins = plot_data.reliability(plot_data.rows_of(field))
+    bins = plot_data.reliability(rows)
     if not bins:
         return None
     x, y = Axis(_LEFT, _RIGHT, label=_plain), Axis(_BOTTOM, _TOP)
@@ -80,12 +81,12 @@ def reliability(field: FieldResult) -> Plot | None:
     return {"x": x, "y": y, "dots": dots}
 
 
-def yes_spread(field: FieldResult, yes_threshold: float | None) -> Plot | None:
+def yes_spread(field: FieldResult, rows: Sequence[Row], yes_threshold: float | None) -> Plot | None:
     """The probability of yes: rows labelled yes above the line, the others below it."""
-    rows = [(row.label, yes) for row in plot_data.rows_of(field) if (yes := row.probability_of_yes) is not None]
-    if not rows:
+    given = [(row.label, yes) for row in rows if (yes := row.probability_of_yes) is not None]
+    if not given:
         return None
-    above, below = (plot_data.histogram(yes for label, yes in rows if bool(label) is side) for side in (True, False))
+    above, below = (plot_data.histogram(yes for label, yes in given if bool(label) is side) for side in (True, False))
     most = _even(max(above + below))
     x = Axis(_LEFT, _RIGHT, label=_plain)
     y = Axis(_BOTTOM, _TOP, -most, most, label=lambda value: _plain(abs(value)))
@@ -111,9 +112,9 @@ def confidence_spread(confidences: Sequence[float]) -> Plot:
     return {"x": x, "y": y, "bars": _bars(counts, x, y, 1), "total": len(confidences)}
 
 
-def strips(field: FieldResult) -> list[Plot]:
+def strips(rows: Sequence[Row]) -> list[Plot]:
     """For each label, marks at `(confidence, size, agrees)` for its rows."""
-    groups = plot_data.by_label(plot_data.rows_of(field))
+    groups = plot_data.by_label(rows)
     tallies = [Counter((not right, round(level * _STRIP_BINS)) for level, right in pairs) for _, pairs in groups]
     most = max((count for tally in tallies for count in tally.values()), default=1)
     return [
@@ -130,9 +131,9 @@ def strips(field: FieldResult) -> list[Plot]:
     ]
 
 
-def scatter(field: FieldResult) -> Plot | None:
+def scatter(rows: Sequence[Row]) -> Plot | None:
     """A number's answers against its labels."""
-    pairs = [(row.label, row.answer) for row in plot_data.rows_of(field)]
+    pairs = [(row.label, row.answer) for row in rows]
     pairs = [pair for pair in pairs if all(isinstance(value, int | float) for value in pair)]
     if not pairs:
         return None

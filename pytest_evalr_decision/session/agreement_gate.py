@@ -3,8 +3,8 @@
 from typing import Any
 
 from ..calibration.goal import CalibrationGoal
-from ..common.collector import collector_paused
 from ..common.errors import InvalidUse
+from ..common.garbage import rarely_collecting
 from ..gates.agreement import AgreementResult, Requirements, measure_agreement
 from ..gates.gate import Gate
 from ..judges.judge import Judge
@@ -15,6 +15,7 @@ from .registration import Registration
 from .session import Session
 
 
+@rarely_collecting()
 def run_agreement_gate(
     session: Session | None,
     gate: Gate,
@@ -47,10 +48,9 @@ def run_agreement_gate(
     required = Requirements(target, at_least, min_coverage, max_missed, min_kappa)
     result = measure_agreement(gate, dataset, required, source, own.sealed, detailed=detailed or keep_checks)
     if session is not None and detailed:
-        with collector_paused():
-            for row, checks in result.listed:
-                assert row.verdict is not None
-                session.log.add_checks(row.verdict, checks, "label", row.example.place)
+        for row, checks in result.listed:
+            assert row.verdict is not None
+            session.log.add_checks(row.verdict, checks, "label", row.example.place)
     return result
 
 

@@ -134,7 +134,7 @@ def _answers(verdict: Verdict[Any]) -> list[Answer]:
                 "value": record_value(value),
                 "confidence": verdict.confidence.get(name),
                 "bar": verdict.bar(name),
-                "probabilities": [list(pair) for pair in likeliest],
+                "probabilities": list(map(list, likeliest)),
             }
         )
     return answers

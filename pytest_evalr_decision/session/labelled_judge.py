@@ -13,6 +13,7 @@ from ..cassettes.folder import Cassette
 from ..cassettes.screening import Screening
 from ..common.errors import BrokenFile, InvalidInput, InvalidUse, NotJudged
 from ..common.files import shown_path
+from ..common.garbage import rarely_collecting
 from ..common.text import counted, figure
 from ..judges.judge import run_blocking
 from ..judges.judgement import Request
@@ -48,6 +49,7 @@ class LabelledJudge:
         sealed = frozenset(self.labels.dataset.split(goal.holdout)[1].by_input)
         session.registrations[self._number] = Registration(goal, self.labels, fitting, sealed=sealed)
 
+    @rarely_collecting()
     def prepare(self) -> DecisionEvaluator[Any]:
         """Do what the run's options ask, and give the judge under its committed thresholds."""
         session, judge, settings = self._session, self._judge, self._session.settings

@@ -13,7 +13,6 @@ from ..cassettes.project_source import ProjectSource
 from ..cassettes.recorder import Recorder
 from ..cassettes.screening import Screening
 from ..cassettes.store import CassettePath, Store, cassette_for
-from ..common.collector import collector_paused
 from ..common.errors import OUTSIDE_A_TEST, HandOff, InvalidUse
 from ..inputs.secrets import redact_secrets
 from ..judges.judgement import Response
@@ -121,6 +120,11 @@ class Session:
         """The records that reports are drawn from."""
         return [record for record in self.log.records if record["kind"] not in ("labelled", "fitted", "queue")]
 
+    def release(self) -> None:
+        """Let go of the records and the labels, or the test runner's last garbage collections would walk them all."""
+        self.log.take_records()
+        self.registrations = [each._replace(labels=None, fitting=None) for each in self.registrations]
+
     def relative(self, path: Path) -> str:
         """The path from the root, or the whole of one on another drive."""
         try:
@@ -162,13 +166,8 @@ class RecordedSource(NamedTuple):
         return responses
 
     def report(self, judge: Judge[Any], inputs: Sequence[Any], judgements: Sequence[Judgement]) -> None:
-        if self.reported and len(inputs) == 1:
-            self._report(judge, inputs, judgements)
-        elif self.reported:
-            with collector_paused():
-                self._report(judge, inputs, judgements)
-
-    def _report(self, judge: Judge[Any], inputs: Sequence[Any], judgements: Sequence[Judgement]) -> None:
+        if not self.reported:
+            return
         log, settings = self.session.log, self.session.settings
         if not (labelled := self.labels is not None):
             self.session.describe(judge)

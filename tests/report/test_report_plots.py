@@ -12,7 +12,8 @@ def test_rows_with_one_confidence_are_kept_together_and_unanswered_rows_lower_co
 
 
 def test_the_chosen_bar_lies_on_the_curve():
-    plot = plots.trade_off(field_result(yes_no_rows(60)))
+    field = field_result(yes_no_rows(60))
+    plot = plots.trade_off(field, plot_data.rows_of(field))
     assert plot["chosen"] in plot["points"]
 
 
@@ -25,7 +26,8 @@ def test_the_reliability_diagram_shows_the_calibration_error_that_the_gate_repor
 
 def test_each_label_has_its_own_side_of_the_histogram():
     rows = [[True, True, 1.0, 1.0], [True, True, 0.97, 0.97], [False, True, 0.6, 0.6]]
-    plot = plots.yes_spread(field_result(rows, bar=0.8), 0.5)
+    field = field_result(rows, bar=0.8)
+    plot = plots.yes_spread(field, plot_data.rows_of(field), 0.5)
     assert [[(bar["low"], bar["count"]) for bar in plot[side]] for side in ("yes", "no")] == [[(0.95, 2)], [(0.6, 1)]]
     assert plot["band"] == (plot["x"](0.2), plot["x"](0.8))
 

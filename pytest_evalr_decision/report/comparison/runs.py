@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import cast
 
-from ...common.collector import collector_paused
 from ...common.errors import InvalidUse
+from ...common.garbage import rarely_collecting
 from ...common.rate_records import Change, GroupChange
 from ...common.text import counted, listed, printable
 from ...stats.paired import Comparison, compare
@@ -22,7 +22,7 @@ _JOINT_FALSE_ALARM_RATE = 0.01
 """Of the test of all the pass rates together, which comes on top of each gate's own."""
 
 
-@collector_paused()
+@rarely_collecting()
 def compare_runs(base: RunResult, run: RunResult, name: str) -> RunComparison:
     """This run beside an earlier one, whose report is called `name`.
 
