@@ -271,17 +271,17 @@ def test_an_input_that_the_server_cuts_is_refused(llm, name, count):
 def test_a_server_that_does_not_count_tokens_is_trusted_only_with_a_short_input(llm, name, count):
     llm.count = lambda prompt: count
     judge = DecisionEvaluator(Polite, model=name)
-    assert judge("word " * 300).value.polite
-    with pytest.raises(ModelContextWindowExceededError, match=r"does not count .* Keep within 2,048 bytes"):
-        judge("word " * 500)
+    assert judge("word " * 2300).value.polite
+    with pytest.raises(ModelContextWindowExceededError, match=r"does not count .* Keep within 4,096,"):
+        judge("word " * 2500)
 
 
 def test_such_a_server_is_trusted_with_the_context_that_its_profile_gives(llm):
     llm.count = lambda prompt: 0
     model = OpenAIChatModel("m", profile={"context_window": 8000})
-    assert yes(model, "word " * 1500) == 0.95
-    with pytest.raises(ModelContextWindowExceededError, match="Keep within 8,000 bytes"):
-        yes(model, "word " * 1700)
+    assert yes(model, "word " * 4600) == 0.95
+    with pytest.raises(ModelContextWindowExceededError, match="Keep within 8,000,"):
+        yes(model, "word " * 4900)
 
 
 def test_it_is_a_decision_model_for_any_agent(llm):

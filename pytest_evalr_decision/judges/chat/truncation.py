@@ -9,6 +9,8 @@ from collections.abc import Awaitable, Callable
 
 from pydantic_ai.exceptions import ModelContextWindowExceededError
 
+from ...inputs.formatting import estimate_tokens
+
 _SMALLEST_CONTEXT = 120
 _USUAL_STEP = 512
 """Contexts are mostly multiples of this, give or take the few tokens that a server keeps for itself."""
@@ -16,8 +18,8 @@ _USUAL_STEP = 512
 _MOST_BYTES_A_TOKEN = 6
 """English has about four."""
 
-_LEAST_CONTEXT = 2048
-"""In tokens, each of which is at least a byte: what a server is taken to read if nothing else is known."""
+_USUAL_CONTEXT = 4096
+"""What a server is taken to read if nothing else is known: Ollama's default, the smallest in common use."""
 
 
 class TruncationCheck:
@@ -32,7 +34,7 @@ class TruncationCheck:
     def __init__(self, name: str, *, wary: bool, context: int | None) -> None:
         self._name = name
         self._wary = wary
-        self._surely_read = (None if wary else context) or _LEAST_CONTEXT  # Ollama's context is not the model's.
+        self._surely_read = (None if wary else context) or _USUAL_CONTEXT  # Ollama's context is not the model's.
         self._is_limit: dict[int, bool] = {}
         self._untrue = {0}
 
@@ -43,12 +45,12 @@ class TruncationCheck:
             if stuck and await count_tokens("Is snow white?") >= tokens:  # It gives one count for everything.
                 self._untrue.add(tokens)
             self._is_limit[tokens] = stuck and tokens not in self._untrue
-        if tokens in self._untrue and (size := len(prompt.encode())) > self._surely_read:
+        if tokens in self._untrue and (size := estimate_tokens(prompt)) > self._surely_read:
             cure = "" if self._wary else ", or pass a model with profile={'context_window': <its context>}"
             raise ModelContextWindowExceededError(
                 self._name,
-                f"the server does not count the tokens that it reads, so it may have cut these {size:,} bytes unseen. "
-                f"Keep within {self._surely_read:,} bytes, or have it report its usage{cure}",
+                f"the server does not count the tokens that it reads, so it may have cut these {size:,} or so unseen. "
+                f"Keep within {self._surely_read:,}, or have it report its usage{cure}",
             )
         if self._is_limit.get(tokens):
             cure = "OLLAMA_CONTEXT_LENGTH" if self._wary else "its context length"
@@ -59,6 +61,6 @@ class TruncationCheck:
     def _looks_like_a_limit(self, prompt: str, tokens: int) -> bool:
         largest = max((count for count, is_limit in self._is_limit.items() if not is_limit), default=0)
         size = len(prompt.encode())
-        return (tokens >= _SMALLEST_CONTEXT or size > self._surely_read) and (
+        return (tokens >= _SMALLEST_CONTEXT or estimate_tokens(prompt) > self._surely_read) and (
             (self._wary and tokens > largest) or (tokens + 4) % _USUAL_STEP <= 8 or size > _MOST_BYTES_A_TOKEN * tokens
         )
