@@ -86,11 +86,11 @@ class Misses:
         self._questions: dict[str, str] = {}
 
     def explain(
-        self, place: CassettePath, questionnaire: Questionnaire, state: State, *, as_fallback: bool
+        self, home: CassettePath, questionnaire: Questionnaire, state: State, *, as_fallback: bool
     ) -> MissingRecording:
-        reach = (place.folder, place.elsewhere)
+        reach = (home.folder, home.elsewhere)
         if reach not in self._recorded:
-            self._recorded[reach] = _Recorded(self._store.lines(place))
+            self._recorded[reach] = _Recorded(self._store.lines(home))
         if questionnaire.fingerprint not in self._questions:
             self._questions[questionnaire.fingerprint] = compact_json(questionnaire.questions)
         text = state_text(state)
@@ -101,7 +101,7 @@ class Misses:
             why = f"the judge handed off, and its fallback has not seen this ({why})"
 
         def message() -> str:
-            head = f"No recording for this judgement in {shown_path(place.path)}: {why}."
+            head = f"No recording for this judgement in {shown_path(home.path)}: {why}."
             return "\n".join(
                 [head, *details(), f"{COMMAND} to ask {questionnaire.identity}, then commit the cassette."]
             )

@@ -62,21 +62,21 @@ class Store:
                 self._folders[path] = folder
         return folder
 
-    def exact(self, place: CassettePath, entry_id: str) -> Found | None:
-        """The recording with this id in the place's own cassette.
+    def exact(self, home: CassettePath, entry_id: str) -> Found | None:
+        """The recording with this id in the home cassette.
 
         Raises:
             BrokenFile: The cassette is damaged, or a replay has met a conflict. Other runs ask again for that one.
         """
         with self._lock:
-            own = self.folder(place.folder).open(place.name)
+            own = self.folder(home.folder).open(home.name)
             line = own.entries.get(entry_id)
         return None if line is None else self._unless_conflict(Found(own, line))
 
-    def search(self, place: CassettePath, keys: Sequence[str], wanted: Callable[[Found], bool]) -> Found | None:
-        """The first wanted recording under any of the keys, in the place's own cassette or one near it."""
+    def search(self, home: CassettePath, keys: Sequence[str], wanted: Callable[[Found], bool]) -> Found | None:
+        """The first wanted recording under any of the keys, in the home cassette or one near it."""
         with self._lock:
-            for near in self.cassettes(place, keys):
+            for near in self.cassettes(home, keys):
                 for key in keys:
                     for entry_id in near.ids_for(key):
                         entry = near.entries[entry_id]
@@ -92,55 +92,55 @@ class Store:
         fault = f"has different answers under one id, {cassette.id_of(found.line)[:8]}, as a merge leaves them"
         raise cassette.broken(found.cassette.path, fault, "Run `pytest --evalr-record` to ask again.")
 
-    def cassettes(self, place: CassettePath, keys: Sequence[str] | None = None) -> Iterator[Cassette]:
-        """The place's own cassette, then the others in reach: all, or those that hold one of the keys."""
-        own = self.folder(place.folder).open(place.name)
+    def cassettes(self, home: CassettePath, keys: Sequence[str] | None = None) -> Iterator[Cassette]:
+        """The home cassette, then the others in reach: all, or those that hold one of the keys."""
+        own = self.folder(home.folder).open(home.name)
         yield own
-        for path in dict.fromkeys([place.folder, *place.elsewhere]):
+        for path in dict.fromkeys([home.folder, *home.elsewhere]):
             others = self.folder(path).cassettes() if keys is None else self.folder(path).holding(keys)
             yield from (near for near in others if near is not own)
 
-    def lines(self, place: CassettePath) -> list[str]:
+    def lines(self, home: CassettePath) -> list[str]:
         """Every recording in reach."""
         with self._lock:
-            return [line for near in self.cassettes(place) for e in near.entries.values() for line in e.split("\n")]
+            return [line for near in self.cassettes(home) for e in near.entries.values() for line in e.split("\n")]
 
     def is_fresh(self, found: Found) -> bool:
         """Whether this run recorded it."""
         path = found.cassette.path
         return (path.name, cassette.id_of(found.line)) in self.folder(path.parent).fresh
 
-    def use(self, place: CassettePath, found: Found) -> None:
+    def use(self, home: CassettePath, found: Found) -> None:
         """Note that a recording was needed. One found in another cassette is copied home, if this run writes."""
-        home = str(found.cassette.path) == str(place.path)  # Far quicker than comparing paths.
-        if not home and self.writable:
-            self.add(place, found.line, fresh=self.is_fresh(found))
+        is_home = str(found.cassette.path) == str(home.path)  # Far quicker than comparing paths.
+        if not is_home and self.writable:
+            self.add(home, found.line, fresh=self.is_fresh(found))
             return
         self.used[found.cassette.path].add(cassette.id_of(found.line))
-        if not home:
+        if not is_home:
             self.borrowed.add(found.cassette.path)
 
-    def check_writable(self, place: CassettePath) -> None:
+    def check_writable(self, home: CassettePath) -> None:
         """Raise `BrokenFile`, before anything is asked, if the answer could not be stored."""
         if self.writable:
-            self.folder(place.folder).check_writable()
+            self.folder(home.folder).check_writable()
 
-    def add(self, place: CassettePath, line: str, *, fresh: bool = True) -> None:
+    def add(self, home: CassettePath, line: str, *, fresh: bool = True) -> None:
         with self._lock:
             if not self.writable:
                 return  # The run has ended, and an answer that was in flight came too late.
-            folder = self.folder(place.folder)
+            folder = self.folder(home.folder)
             if fresh and not conditions_of(line):
-                replaced = folder.open(place.name).entries.get(cassette.id_of(line), "").split("\n")
+                replaced = folder.open(home.name).entries.get(cassette.id_of(line), "").split("\n")
                 line = with_conditions(line, [self.condition.text, *(c for r in replaced for c in conditions_of(r))])
-            folder.add(place.name, line, fresh=fresh)
-            self.used[place.path].add(cassette.id_of(line))
+            folder.add(home.name, line, fresh=fresh)
+            self.used[home.path].add(cassette.id_of(line))
             if self._outbox is not None:
-                self._outbox.append((place.path, line))
+                self._outbox.append((home.path, line))
 
-    def catch_up(self, place: CassettePath) -> None:
+    def catch_up(self, home: CassettePath) -> None:
         with self._lock:
-            self.folder(place.folder).catch_up()
+            self.folder(home.folder).catch_up()
 
     def take_outbox(self) -> list[tuple[Path, str]]:
         """What was recorded since the last call, for a worker whose controller has another checkout."""

@@ -32,8 +32,8 @@ class HttpLookup:
         def wanted(found: Found) -> bool:
             return is_of_turn(found.line, turn) and self._owner.has_cassette(found.cassette.path)
 
-        place = self._owner.place
-        return self._store.exact(place, line_id(keys[0], turn)) or self._store.search(place, keys, wanted)
+        home = self._owner.home
+        return self._store.exact(home, line_id(keys[0], turn)) or self._store.search(home, keys, wanted)
 
     def _with_dummies(self, call: Call) -> Found | None:
         """A recording made with real credentials where this request has dummies."""
@@ -44,7 +44,7 @@ class HttpLookup:
         if call.case:
             return None
         turn = self._turns.take(call.blankest[0].key)
-        return self._ownerless.find(self._owner.place, call.blankest, call.request, turn)
+        return self._ownerless.find(self._owner.home, call.blankest, call.request, turn)
 
     def _adopted(self, call: Call) -> Found | None:
         """The first to ask for a recording that has no owner becomes its owner."""
@@ -54,5 +54,5 @@ class HttpLookup:
         if not self._ownerless.claim(found.cassette.path, cassette.id_of(found.line)):
             return None
         line = line_of(call.keys, call.turn, call.recorded, response_in(found))
-        self._store.add(self._owner.place, line, fresh=False)
-        return self._store.exact(self._owner.place, call.id)
+        self._store.add(self._owner.home, line, fresh=False)
+        return self._store.exact(self._owner.home, call.id)

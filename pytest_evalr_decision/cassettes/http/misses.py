@@ -23,8 +23,8 @@ class HttpMisses:
         self._recorded: dict[Path, list[Recorded]] = {}
         self._nearest: dict[tuple[Path, str | None], Nearest] = {}
 
-    def explain(self, place: CassettePath, wanted: Recorded, turn: int) -> MissingRecording:
-        request, text, recorded = wanted.request, _shown(wanted), self._recorded_near(place)
+    def explain(self, home: CassettePath, wanted: Recorded, turn: int) -> MissingRecording:
+        request, text, recorded = wanted.request, _shown(wanted), self._recorded_near(home)
         owners = {other.owner for other in recorded if (other.request, other.headers) == (request, wanted.headers)} - {
             None
         }
@@ -36,11 +36,11 @@ class HttpMisses:
         elif owners:
             why = f"each test has its own recordings, and this one is of {listed(sorted(map(str, owners)), 3)}"
             details.append("If the application makes this request once and keeps the answer, make it in a fixture.")
-        elif (nearest := self._nearest_to(place, request.name, text)) is None:
+        elif (nearest := self._nearest_to(home, request.name, text)) is None:
             why = "nothing like it is recorded yet"
         else:
             why, details = "the request changed or is new", diff(nearest, text)
-        lines = [f"No recording for {excerpt(request.name, 200)} in {shown_path(place.path)}: {why}.", *details]
+        lines = [f"No recording for {excerpt(request.name, 200)} in {shown_path(home.path)}: {why}.", *details]
         lines.append(f"{COMMAND} to send it, then commit the cassette.")
         if not any(other.request.host == request.host and other.owner in (wanted.owner, None) for other in recorded):
             host = urlsplit(request.uri).hostname or request.host
@@ -50,16 +50,16 @@ class HttpMisses:
             )
         return MissingRecording("\n".join(lines), f"Requests to {request.host} have no recording. {COMMAND}.")
 
-    def _recorded_near(self, place: CassettePath) -> list[Recorded]:
-        if place.folder not in self._recorded:
-            self._recorded[place.folder] = list(recorded_in(self._store.lines(place)).values())
-        return self._recorded[place.folder]
+    def _recorded_near(self, home: CassettePath) -> list[Recorded]:
+        if home.folder not in self._recorded:
+            self._recorded[home.folder] = list(recorded_in(self._store.lines(home)).values())
+        return self._recorded[home.folder]
 
-    def _nearest_to(self, place: CassettePath, name: str, text: str) -> str | None:
+    def _nearest_to(self, home: CassettePath, name: str, text: str) -> str | None:
         """The nearest request to the same address, or if there is none, to any."""
-        recorded = self._recorded_near(place)
+        recorded = self._recorded_near(home)
         same = [other for other in recorded if other.request.name == name]
-        among = (place.folder, name if same else None)
+        among = (home.folder, name if same else None)
         if among not in self._nearest:
             self._nearest[among] = Nearest([_shown(other) for other in same or recorded])
         return self._nearest[among].to(text)

@@ -30,16 +30,16 @@ class Ownerless:
         self._redacted: dict[Path, dict[Request, list[str]]] = {}
         self._claimed: set[str] = set()
 
-    def find(self, place: CassettePath, forms: list[Request], stored: Request, turn: int) -> Found | None:
+    def find(self, home: CassettePath, forms: list[Request], stored: Request, turn: int) -> Found | None:
         """The recording of a request in any of these forms, unless an earlier run gave that request an owner."""
 
         def search(keys: list[str]) -> Found | None:
-            return self._store.search(place, keys, lambda found: is_of_turn(found.line, turn))
+            return self._store.search(home, keys, lambda found: is_of_turn(found.line, turn))
 
         with self._lock:
-            if stored in self._owned_in(place):
+            if stored in self._owned_in(home):
                 return None
-            return search([form.key for form in forms]) or search(self._keys_like(place, forms[0]))
+            return search([form.key for form in forms]) or search(self._keys_like(home, forms[0]))
 
     def claim(self, cassette: Path, line_id: str) -> bool:
         """True for the first in the run to ask."""
@@ -55,21 +55,21 @@ class Ownerless:
             return False
         return True
 
-    def _owned_in(self, place: CassettePath) -> set[Request]:
-        if place.path not in self._owned:
-            lines = [line for line in list(next(self._store.cassettes(place)).entries.values()) if '"owner":' in line]
-            self._owned[place.path] = {recorded.request for recorded in recorded_in(lines).values() if recorded.owner}
-        return self._owned[place.path]
+    def _owned_in(self, home: CassettePath) -> set[Request]:
+        if home.path not in self._owned:
+            lines = [line for line in list(next(self._store.cassettes(home)).entries.values()) if '"owner":' in line]
+            self._owned[home.path] = {recorded.request for recorded in recorded_in(lines).values() if recorded.owner}
+        return self._owned[home.path]
 
-    def _keys_like(self, place: CassettePath, request: Request) -> list[str]:
+    def _keys_like(self, home: CassettePath, request: Request) -> list[str]:
         """For a request of which that release redacted other parts than this one does."""
-        if place.folder not in self._redacted:
+        if home.folder not in self._redacted:
             keys = defaultdict(list)
-            for key, recorded in recorded_in(self._store.lines(place)).items():
+            for key, recorded in recorded_in(self._store.lines(home)).items():
                 if recorded.owner is None and PLACEHOLDER in "".join(old := _redacted_anew(recorded.request)):
                     keys[old].append(key)
-            self._redacted[place.folder] = dict(keys)
-        return [key for old, keys in self._redacted[place.folder].items() if _fits(old, request) for key in keys]
+            self._redacted[home.folder] = dict(keys)
+        return [key for old, keys in self._redacted[home.folder].items() if _fits(old, request) for key in keys]
 
 
 def can_be_adopted(line: str, call: Call) -> bool:

@@ -20,7 +20,7 @@ class Owner:
     """Such as `TestBot::test_refund`. It leaves out the file, so that the test can move."""
     parameters: str
     file: Path
-    place: CassettePath
+    home: CassettePath
     redaction: Redaction
     ignore_hosts: Collection[str] = ()
     keep_statuses: Collection[int] = ()
@@ -37,7 +37,7 @@ class Owner:
 
     def has_cassette(self, cassette: Path) -> bool:
         """Whether it is the owner's own, or that of a module from which it has moved, and not a namesake's."""
-        if cassette == self.place.path or self.is_installed:
+        if cassette == self.home.path or self.is_installed:
             return True
         source = _source_of(cassette.parent.parent / f"{cassette.stem}.py")
         word = self.name.partition("::")[0]

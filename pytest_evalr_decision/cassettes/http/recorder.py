@@ -96,7 +96,7 @@ class HttpRecorder:
                 if self._store.writable:
                     if may_wait and not self._reserve(call):
                         return Busy()
-                    self._store.catch_up(self.owner.place)
+                    self._store.catch_up(self.owner.home)
                     response = self._recorded(call)
         except NotJudged as error:
             self._end(call, answered=False)
@@ -152,7 +152,7 @@ class HttpRecorder:
         with self._lock:
             held, self._held = self._held, []
         for line in held if passed else ():
-            self._store.add(self.owner.place, line)
+            self._store.add(self.owner.home, line)
 
     def _recorded(self, call: Call) -> Received | None:
         store, mode = self._store, self._run.mode
@@ -170,7 +170,7 @@ class HttpRecorder:
         if outdated:
             store.used[found.cassette.path].add(cassette.id_of(found.line))
             return None
-        store.use(self.owner.place, found)
+        store.use(self.owner.home, found)
         if stored.get("tokens"):
             self._run.given_tokens.add(self.owner.name)
         # A stored token is a placeholder, and the requests that follow may have to be sent with a real one.
@@ -179,10 +179,10 @@ class HttpRecorder:
     def _allow(self, call: Call) -> None:
         if self.replays:
             with self._lock:
-                raise self._run.misses.explain(self.owner.place, call.recorded, call.turn)
+                raise self._run.misses.explain(self.owner.home, call.recorded, call.turn)
         if call.sender and (refusal := self._run.refused.get(call.sender)) is not None:
             raise ServiceError(str(refusal), refusal.cause)
-        self._store.check_writable(self.owner.place)
+        self._store.check_writable(self.owner.home)
 
     def _reserve(self, call: Call) -> bool:
         if self._run.shared is not None:
@@ -210,7 +210,7 @@ class HttpRecorder:
                 with self._lock:
                     self._held.append(line)
             else:
-                self._store.add(self.owner.place, line)
+                self._store.add(self.owner.home, line)
 
     def _failed(self, call: Call, fault: str, status: int | None) -> None:
         cure = cure_for(fault, status)
