@@ -123,3 +123,10 @@ def test_streams(stream, fault):
 )
 def test_an_error_inside_a_200(body, is_fault):
     assert (fault_in("POST", 200, JSON, json.dumps(body).encode(), ()) is not None) == is_fault
+
+
+def test_a_test_that_failed_on_a_real_token_cannot_pass_on_its_placeholder(app, service):
+    service.respond = lambda seen: (200, {"content-type": "application/json"}, {"access_token": "opaque/token+4711=="})
+    app.module("def test_it(): assert 'opaque' not in requests.post(f'{URL}/token').json()['access_token']")
+    app.record().assert_outcomes(failed=1)
+    app.run().stdout.fnmatch_lines(["*No recording for POST */token*"])

@@ -180,3 +180,9 @@ def test_a_clean_csv_file_loads_without_the_heavy_libraries(tmp_path):
     )
     run = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True, check=True)
     assert run.stdout == "[]\n"
+
+
+def test_a_loaded_example_that_is_copied_with_another_input_is_another_input():
+    (loaded,) = Dataset.from_records("set", [{"input": "one", "polite": True}], verdict_type=Quality)
+    changed = loaded.model_copy(update={"id": "other", "input": "two"})
+    assert len(dataset(loaded, changed).evidence()) == 2

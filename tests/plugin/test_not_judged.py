@@ -53,6 +53,11 @@ def test_neither_xfail_nor_catching_it_excuses_a_refusal(project, call):
     project.run().assert_outcomes(failed=2)
 
 
+def test_a_miss_under_xfail_alone_makes_the_run_exit_1(project):
+    project.module("@pytest.mark.xfail\ndef test_it(decision_judge):\n    decision_judge(Quality)('not recorded')")
+    assert project.run().ret == 1
+
+
 def test_xfail_excuses_a_wrong_verdict_and_no_error_of_ours(project):
     project.module("""
         pytestmark = pytest.mark.xfail

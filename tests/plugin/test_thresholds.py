@@ -45,6 +45,16 @@ def test_the_file_is_short_and_depends_only_on_the_labels(fitted):
     assert fitted.read(FILE) == written
 
 
+def test_no_snapshot_is_stored_under_stale_thresholds(fitted):
+    snapshot = (
+        "def test_it(judge, verdict_snapshot):\n    assert judge(Turn(request='a', reply='b')) == verdict_snapshot"
+    )
+    fitted.module(SUITE.replace("min_confidence=0.8", "instructions='Be strict.'") + snapshot)
+    result = fitted.record("--snapshot-update", "-k", "test_it")
+    result.stdout.fnmatch_lines(["*StaleThresholds*instructions have changed*"])
+    assert not list(fitted.path.glob("__snapshots__/*"))
+
+
 def test_which_bar_applies(fitted):
     data = json.loads(fitted.read(FILE))
     data["fields"]["polite"] |= {"boolean_threshold": 0.5, "min_confidence": 0.55}

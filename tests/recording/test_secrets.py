@@ -221,3 +221,16 @@ def test_a_test_has_the_same_outcome_when_it_records_and_when_it_replays(project
     assert escaped(project, BODY, "the-shop-secret", "Tr0ub4dor", "S3cr3t") == []
     for variables in (VARIABLES, {}, {"SHOP_API_KEY": "test-api-key"}):
         assert passed(project.run, variables) == recorded
+
+
+def test_a_secret_in_an_error_of_the_users_own_stays_out_of_the_report(project):
+    project.module("""
+        def failing(text):
+            raise ValueError(f"no access with {os.environ['DB_PASSWORD']}")
+
+        def test_it(decision_judge):
+            assert_pass_rate(decision_judge(Quality, formatter=failing), ["Hi"], {"polite": True}, at_least=1)
+    """)
+    project.run("--evalr-report=report.json", env={"DB_PASSWORD": "Zq8vT2mK4x"}).assert_outcomes(failed=1)
+    assert "no access with [redacted-secret]" in project.read("report.json")
+    assert "Zq8vT2mK4x" not in project.read("report.json")
