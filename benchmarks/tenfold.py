@@ -1,22 +1,51 @@
 """How time and memory grow when a job is ten times as large. The models are loopback stand-ins.
 
-Each job also runs at a size of two, and what that costs is taken off, so that start-up hides no growth. The page needs
+So that start-up hides no growth, each size runs in a fork of a process that has already run the smallest. Time is the
+least processor time of the rounds. Memory is the most that Python's objects take, under `tracemalloc`. Taking off what
+the smallest size costs overstates the growth of a peak, since that memory may have been freed by then. The page needs
 Playwright, and Chromium on the path.
 """
 
+import json
 import shutil
-import statistics
 import time
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 
 from tests.support.standin import Server, StandIn
 
 from . import suites
-from .harness import Job, Timing, interleaved, project, table
+from .harness import Job, project, table
 
-_MOST_ROUNDS = 3
+_MOST_ROUNDS = 2
+_MEASURE = """
+import json, os, pathlib, sys, time, tracemalloc
+import pytest
+
+folders, args, status, rounds = json.loads(sys.argv[1])
+
+def run(folder):
+    os.chdir(folder)
+    pathlib.Path("queue.html").unlink(missing_ok=True)
+    assert pytest.main(["-q", *args]) == status
+    del sys.modules["test_it"]
+
+def measured(folder, traced):
+    reading, writing = os.pipe()
+    if not os.fork():
+        traced and tracemalloc.start()
+        run(folder)
+        os.write(writing, b"%f" % (tracemalloc.get_traced_memory()[1] / 1024**2 if traced else time.process_time()))
+        os._exit(0)
+    assert os.wait()[1] == 0
+    return float(os.read(reading, 100))
+
+run(folders[0])
+taken = [[measured(folder, False) for folder in folders] for _ in range(rounds)]
+found = [list(map(min, zip(*taken))), [measured(folder, True) for folder in folders]]
+pathlib.Path("measured.json").write_text(json.dumps(found))
+"""
 _HEAD = """
 import random
 
@@ -55,7 +84,7 @@ def test_it(decision_judge):
 """
 _TURNS = """
 def test_it(decision_judge):
-    assert_pass_rate(decision_judge(Quality), [transcript(n, SIZE) for n in range(100)], EXPECTED, at_least=0.9)
+    assert_pass_rate(decision_judge(Quality), [transcript(n, SIZE) for n in range(50)], EXPECTED, at_least=0.9)
 """
 
 
@@ -80,9 +109,7 @@ def _compare(size: int, env: Mapping[str, str]) -> Job:
 
 def _queue(size: int, env: Mapping[str, str]) -> Job:
     """Nothing is recorded, so the test fails."""
-    folder = _project("queue", size, _QUEUE)
-    forget = partial((folder / "queue.html").unlink, missing_ok=True)
-    return Job(folder, ["--evalr-label-queue=queue.html"], status=1, before=forget)
+    return Job(_project("queue", size, _QUEUE), ["--evalr-label-queue=queue.html"], status=1)
 
 
 def _sentences(size: int, env: Mapping[str, str]) -> Job:
@@ -96,22 +123,26 @@ def _turns(size: int, env: Mapping[str, str]) -> Job:
 
 
 _WORK: dict[str, tuple[Callable[[int, Mapping[str, str]], Job], int]] = {
-    "`sample` replayed: cases of 3 samples": (_sample, 100),
-    "`--evalr-compare` with a page: cases, a tenth of them broken": (_compare, 300),
-    "Writing the labelling page: transcripts of 100 turns": (_queue, 200),
-    "`Faithfulness` asked: sentences, with ten times as many in the source": (_sentences, 50),
-    "100 transcripts replayed, with a page: turns in each": (_turns, 100),
+    "`sample` replayed: cases of 3 samples": (_sample, 150),
+    "`--evalr-compare` with a page: cases, a tenth of them broken": (_compare, 150),
+    "Writing the labelling page: transcripts of 100 turns": (_queue, 100),
+    "`Faithfulness` asked: sentences, with ten times as many in the source": (_sentences, 100),
+    "50 transcripts replayed, with a page: turns in each": (_turns, 100),
 }
 
 
-def _sizes(usual: int) -> tuple[int, int, int]:
-    return 2, usual, 10 * usual
+def _measured(jobs: Sequence[Job], rounds: int) -> list[list[float]]:
+    """The seconds and the megabytes of one command, in each job's folder."""
+    first = jobs[0]
+    task = json.dumps([[str(job.folder) for job in jobs], first.args, first.status, rounds])
+    replace(first, command=["-c", _MEASURE], args=[task], status=0).run()
+    return json.loads((first.folder / "measured.json").read_text("utf-8"))
 
 
-def _growth(figures: Sequence[float], digits: int) -> list[str]:
+def _shown(figures: Sequence[float], digits: int) -> list[str]:
     start, usual, large = figures
-    ratio = f"{(large - start) / (usual - start):.1f}" if usual > start else "n/a"
-    return [", ".join(f"{figure:.{digits}f}" for figure in figures), ratio]
+    above = f"{(large - start) / (usual - start):.1f}" if usual > 1.25 * start else "too little to tell"
+    return [", ".join(f"{figure:.{digits}f}" for figure in figures), f"{large / usual:.1f}, {above}"]
 
 
 def _labelling(pages: Sequence[Path], rounds: int) -> list[float]:
@@ -132,22 +163,22 @@ def _labelling(pages: Sequence[Path], rounds: int) -> list[float]:
                     for key in [*"yyy" * 2, "Control+s"]:
                         tab.keyboard.press(key)
                 taken[page].append(time.perf_counter() - started)
-    return [statistics.median(each) for each in taken.values()]
+    return [min(each) for each in taken.values()]
 
 
 def tenfold(rounds: int) -> None:
     rounds, rows = min(rounds, _MOST_ROUNDS), []
     with Server(lambda path, headers, body: (200, {"reply": body}, {})) as model, StandIn() as jev:
         for name, (job, usual) in _WORK.items():
-            jobs = {str(size): job(size, {"MODEL_URL": model.url, **jev.env}) for size in _sizes(usual)}
-            found: list[Timing] = list(interleaved(jobs, rounds).values())
-            seconds, megabytes = zip(*found, strict=True)
-            rows.append([name, ", ".join(jobs), *_growth(seconds, 2), *_growth(megabytes, 0)])
+            sizes = (2, usual, 10 * usual)
+            jobs, shown = [job(size, {"MODEL_URL": model.url, **jev.env}) for size in sizes], ", ".join(map(str, sizes))
+            seconds, megabytes = _measured(jobs, rounds)
+            rows.append([name, shown, *_shown(seconds, 2), *_shown(megabytes, 1)])
             if job is _queue:
-                seconds = _labelling([each.folder / "queue.html" for each in jobs.values()], rounds)
-                rows.append(["Using that page in Chromium", ", ".join(jobs), *_growth(seconds, 2), "", ""])
+                seconds = _labelling([each.folder / "queue.html" for each in jobs], rounds)
+                rows.append(["Using that page in Chromium", shown, *_shown(seconds, 2), "", ""])
     table(
-        "Ten times the size: growth above the smallest size's cost",
+        "Ten times the size. Growth is of the whole, and of what is above the smallest size's cost",
         ["Work", "Sizes", "Seconds", "Growth", "MB", "Growth"],
         rows,
     )
