@@ -75,6 +75,13 @@ def test_the_passages_hold_the_whole_source_once(text, claim, size):
     assert sorted(re.findall(r"[^\W\d]", passages)) == sorted(re.findall(r"[^\W\d]", text))
 
 
+def test_in_a_very_long_source_a_claim_is_found_by_its_rarer_words():
+    source = Source(" ".join(f"The parcel {n} is in the depot." for n in range(3000)))
+    assert source.evidence("The parcel 2345 is in the depot.", 40) == "The parcel 2345 is in the depot."
+    first, _ = source.passages("Parcel 2345 is there.", 100, most=2)
+    assert "2345" in first
+
+
 def test_evidence_is_gathered_from_far_apart():
     source = Source(" ".join(["Ada founded the firm.", *FILLER[:50], "The firm moved to Leeds."]))
     assert source.evidence("Ada's firm is in Leeds.", 700) == "Ada founded the firm. The firm moved to Leeds."

@@ -65,10 +65,9 @@ async def faithfulness(reader: Reader) -> Finding:
 
 def _passages(reader: Reader, source: Source, claim: str, size: int) -> Iterator[str]:
     """Where to look for the claim's support, in order."""
-    passages = source.passages(claim, size)
     if reader.entails:
-        return iter(dict.fromkeys([source.evidence(claim, size), next(passages)]))
-    return islice(passages, _MOST_PASSAGES)
+        return iter(dict.fromkeys([source.evidence(claim, size), *source.passages(claim, size, 1)]))
+    return source.passages(claim, size, _MOST_PASSAGES)
 
 
 async def _support(reader: Reader, unread: dict[str, Iterator[str]]) -> dict[str, float]:

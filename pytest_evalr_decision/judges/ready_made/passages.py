@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import accumulate, islice
 
 from .sentences import sentences, words
 
@@ -15,6 +16,9 @@ _LEAST_GAIN = 0.25
 
 _NEIGHBOUR = 0.3
 """How much of a sentence's relevance passes to those beside it, which may say who its `he` or `it` is."""
+
+_MOST_MATCHES = 1000
+"""Counted for one claim. Past it the commonest words are left out, so that a longer source costs a claim no more."""
 
 
 class Source:
@@ -31,23 +35,15 @@ class Source:
     def has(self, word: str) -> bool:
         return word[:_STEM] in self._holders
 
-    def passages(self, claim: str, size: int) -> Iterator[str]:
+    def passages(self, claim: str, size: int, most: int | None = None) -> Iterator[str]:
         """The source in passages of at most `size` characters, or of one sentence, the most relevant first.
 
         A passage gathers sentences from anywhere, in their own order, since one claim may draw on several places.
         """
         if len(self._text) <= size:
-            yield self._text
-            return
-        chosen: list[int] = []
-        length = 0
-        for index in self._ranked(claim):
-            if chosen and length + len(self._sentences[index]) > size:
-                yield self._joined(chosen)
-                chosen, length = [], 0
-            chosen.append(index)
-            length += len(self._sentences[index]) + 1
-        yield self._joined(chosen)
+            return iter([self._text])
+        # They are chosen now, so that no claim's ranking is kept while the others are read.
+        return map(self._joined, list(islice(self._gathered(claim, size), most)))
 
     def evidence(self, claim: str, size: int) -> str:
         """The few sentences that hold the claim's words between them, or a source of at most `size` characters whole.
@@ -67,6 +63,17 @@ class Source:
             wanted -= _stems(self._sentences[best])
         return self._joined(chosen or [0])
 
+    def _gathered(self, claim: str, size: int) -> Iterator[list[int]]:
+        chosen: list[int] = []
+        length = 0
+        for index in self._ranked(claim):
+            if chosen and length + len(self._sentences[index]) > size:
+                yield chosen
+                chosen, length = [], 0
+            chosen.append(index)
+            length += len(self._sentences[index]) + 1
+        yield chosen
+
     def _ranked(self, claim: str) -> Iterator[int]:
         total, scores = len(self._sentences), self._relevance(_stems(claim))
         for index, score in list(scores.items()):
@@ -78,7 +85,9 @@ class Source:
     def _relevance(self, stems: set[str]) -> defaultdict[int, float]:
         """Of each sentence that has any of the words. Rare words count most."""
         scores: defaultdict[int, float] = defaultdict(float)
-        for stem in sorted(stems & self._holders.keys()):
+        rarest = sorted((len(self._holders[stem]), stem) for stem in stems if stem in self._holders)
+        fitting = sum(matches <= _MOST_MATCHES for matches in accumulate(count for count, _ in rarest))
+        for stem in sorted(stem for _, stem in rarest[: max(fitting, 1)]):
             weight = math.log(1 + len(self._sentences) / len(self._holders[stem]))
             for index in self._holders[stem]:
                 scores[index] += weight
