@@ -112,7 +112,7 @@ def test_a_connection_that_an_import_opened_is_used_only_if_its_own_host_is_igno
     result.stdout.fnmatch_lines(["*uses a connection on port * to 127.0.0.2*", "FAILED*test_another_host*"])
 
 
-def test_a_datagram_is_refused_and_a_metric_is_dropped_in_a_replay(app, monkeypatch):
+def test_a_datagram_is_refused_and_a_metric_is_dropped_unless_the_test_listens_for_it(app, monkeypatch):
     app.module("""
         import socket
 
@@ -135,9 +135,22 @@ def test_a_datagram_is_refused_and_a_metric_is_dropped_in_a_replay(app, monkeypa
         result.assert_outcomes(failed=3, passed=1)
         result.stdout.fnmatch_lines([f"*sends a datagram on port {port} to 127.0.0.1*ignore_hosts*"])
         monkeypatch.setattr(for_sockets, "_TELEMETRY", {port})
-        app.run("-k", "not sendmsg").assert_outcomes(passed=3)
-        app.record("-k", "sendmsg").assert_outcomes(passed=1)
-        assert server.recv(9) == b"msg"
+        app.round_trip(4)
+        server.sendto(b"the first", server.getsockname())
+        assert server.recv(9) == b"the first"
+
+    app.module("""
+        import socket
+        from pytest_evalr_decision.cassettes.http.clients import for_sockets
+
+        def test_listens(monkeypatch):
+            with socket.socket(type=socket.SOCK_DGRAM) as own:
+                monkeypatch.setattr(for_sockets, "_TELEMETRY", {0})  # A fixed port might be taken.
+                own.bind(("127.0.0.1", 0))
+                own.sendto(b"x:1|c", ("127.0.0.1", 0))
+    """)
+    for result in (app.record(), app.run()):
+        result.stdout.fnmatch_lines(["*sends a datagram on port 0 to 127.0.0.1*ignore_hosts*", "*1 failed*"])
 
 
 def test_a_shared_fixture_that_is_fetched_by_name_is_recorded_or_refused(app):

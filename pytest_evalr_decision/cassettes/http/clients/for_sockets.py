@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from ..recorder import HttpRecorder
 from .exchange import Switch, is_let_through
@@ -33,6 +34,8 @@ class _Guard:
         self._early = _connections_so_far()
         """The same of those that were opened before the first test, as a module may do when it is imported."""
         self._looked_up: set[str] = set()
+        self._listeners: WeakKeyDictionary[socket.socket, int | str] = WeakKeyDictionary()
+        """The sockets of this process that wait for metrics or logs."""
 
     def look_up(self, real: Any, host: Any, *args: Any, **kwargs: Any) -> Any:
         """A connection is made to an address, and a host is ignored by its name."""
@@ -41,6 +44,10 @@ class _Guard:
             if os.fsdecode(host) not in (names := self._names[address[0]]):
                 names.append(os.fsdecode(host))
         return found
+
+    def bind(self, listener: socket.socket, address: Any) -> None:
+        if isinstance(listener, socket.socket) and (place := _telemetry_place(listener, address)) is not None:
+            self._listeners[listener] = place
 
     def connect(self, connection: socket.socket, address: Any) -> None:
         self._opened.pop(connection.fileno(), None)
@@ -65,6 +72,10 @@ class _Guard:
 
     def send_to(self, real: Any, connection: socket.socket, data: bytes, *rest: Any) -> Any:
         return len(data) if rest and self._drops(connection, rest[-1]) else real(connection, data, *rest)
+
+    def send_parts(self, real: Any, connection: socket.socket, parts: Any, *rest: Any) -> Any:
+        parts, address = list(parts), rest[2] if len(rest) > 2 and rest[2] else self._peer(connection)
+        return len(b"".join(parts)) if address and self._drops(connection, address) else real(connection, parts, *rest)
 
     def send_message(self, connection: socket.socket, address: Any) -> None:
         if address := address or self._peer(connection):
@@ -94,13 +105,13 @@ class _Guard:
                 self._looked_up.add(host)
 
     def _drops(self, connection: socket.socket, address: Any) -> bool:
-        """Metrics and logs get no answer, so a replay can do without sending them."""
-        recorder = self._recorder_for(address) if _is_telemetry(connection, address) else None
-        return recorder is not None and recorder.replays
+        """Metrics and logs get no answer, so a test can do without sending them, unless it listens for them."""
+        if (place := _telemetry_place(connection, address)) is None or self._recorder_for(address) is None:
+            return False
+        return not any(at == place and listener.fileno() >= 0 for listener, at in list(self._listeners.items()))
 
     def _check(self, connection: socket.socket, address: Any, verb: str) -> None:
-        is_telemetry = _is_telemetry(connection, address)
-        if (is_telemetry and not self._drops(connection, address)) or not (recorder := self._recorder_for(address)):
+        if not (recorder := self._recorder_for(address)):
             return
         if not isinstance(address, tuple):
             recorder.refuse("localhost", f"{verb} a Unix socket")
@@ -120,9 +131,12 @@ class _Guard:
         return [*self._names.get(host, [])[::-1], host, *(_LOOPBACK if host in _LOOPBACK else ())]
 
 
-def _is_telemetry(connection: socket.socket, address: Any) -> bool:
-    where = address[1] if isinstance(address, tuple) else os.fsdecode(address)
-    return connection.type == socket.SOCK_DGRAM and where in _TELEMETRY
+def _telemetry_place(connection: socket.socket, address: Any) -> int | str | None:
+    """The port or the path, if datagrams of metrics or logs usually go there."""
+    if connection.type != socket.SOCK_DGRAM:
+        return None
+    where = address[1] if isinstance(address, tuple) and address[1:] else address
+    return where if isinstance(where, int | str) and where in _TELEMETRY else None
 
 
 def _leads_to(connection: socket.socket, address: Any) -> bool:
@@ -168,6 +182,8 @@ def guarding_sockets(switch: Switch) -> Iterator[None]:
         stack.callback(_guards.remove, guard)
         stack.enter_context(Patch(socket, "getaddrinfo", guard.look_up).applied())
         stack.enter_context(Patch(socket.socket, "sendto", guard.send_to).applied())
+        if hasattr(socket.socket, "sendmsg"):  # Windows has none.
+            stack.enter_context(Patch(socket.socket, "sendmsg", guard.send_parts).applied())
         for kind, names in _SENDERS.items():
             for name in names:
                 stack.enter_context(Patch(kind, name, guard.send).applied())
@@ -184,5 +200,7 @@ def _listen() -> None:
             _guards[-1].connect(*arguments)
         elif event in ("socket.sendto", "socket.sendmsg") and _guards:
             _guards[-1].send_message(*arguments)
+        elif event == "socket.bind" and _guards:
+            _guards[-1].bind(*arguments)
 
     sys.addaudithook(hook)
