@@ -15,7 +15,7 @@ from ..cassettes.http.clients.install import catching_requests
 from ..cassettes.http.faults import NEVER_KEPT
 from ..cassettes.http.owners import Owner
 from ..cassettes.http.recorder import HttpRecorder, HttpRun
-from ..cassettes.http.tokens import NOT_SIGNED
+from ..cassettes.http.tokens import NOT_SIGNED, SHARED_LOGIN
 from ..common.text import suggestion
 from .fetched_fixtures import UnrecordedFixtures, names_fetched_by
 from .options import HOST_NAMES, is_host_name
@@ -206,16 +206,19 @@ class ApplicationCalls:
             raise
         except BaseException as error:
             if (failure := self._take_failure()) is None:
-                if self._has_unsigned_token() and NOT_SIGNED not in getattr(error, "__notes__", ()):
-                    error.add_note(NOT_SIGNED)
+                if (note := self._note_on_tokens()) and note not in getattr(error, "__notes__", ()):
+                    error.add_note(note)
                 raise
             raise _failed(failure) from None
         self._take_failure()
         return result
 
-    def _has_unsigned_token(self) -> bool:
-        recorder, owners = self._switch.recorder, self._run.given_tokens
-        return bool(owners and recorder and owners & {recorder.owner.name, *self._fixtures_of(self._item)})
+    def _note_on_tokens(self) -> str | None:
+        """Why a test may have failed that was given a false token."""
+        fixtures = self._fixtures_of(self._item) if self._run.logged_in else set()
+        if (recorder := self._switch.recorder) is not None:
+            return NOT_SIGNED if self._run.given_tokens & {recorder.owner.name, *fixtures} else None
+        return SHARED_LOGIN.format(min(shared)) if (shared := self._run.logged_in & fixtures) else None
 
     def _take_failure(self) -> NotJudged | None:
         self._fail_on_errors()

@@ -1,7 +1,7 @@
 """One attempt at a request, and the keys under which its recording is stored and found."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
@@ -41,7 +41,7 @@ class Issued:
 
 
 class Call:
-    def __init__(self, sent: Sent, owner: Owner, issued: Issued) -> None:
+    def __init__(self, sent: Sent, owner: Owner, issued: Issued, holders: Sequence[str]) -> None:
         self.sent = sent
         self.owner = owner
         self.case = current_case.get()
@@ -50,6 +50,7 @@ class Call:
         self.previous: Mapping[str, Any] | None = None
         self.looked_elsewhere = False
         self.over = False
+        self._holders = holders
 
         given = issued.carried_by(sent)
         self.credentials = [*filter(is_distinctive, credentials_in(sent.headers)), *given]
@@ -112,4 +113,5 @@ class Call:
         return is_plain and self.owner.spells_out(value) and not is_set_as_credential(value)
 
     def _variant(self, passwords: list[str]) -> str:
-        return digest(compact_json([_LOOPBACK_PORT.sub(r"\1", self.owner.parameters), self.case, *passwords]))
+        parameters = _LOOPBACK_PORT.sub(r"\1", self.owner.parameters)
+        return digest(compact_json([parameters, self.case, *passwords, *self._holders]))

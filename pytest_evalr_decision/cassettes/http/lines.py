@@ -19,7 +19,7 @@ class Recorded(NamedTuple):
     owner: str | None
     """Release 0.1.0 named none."""
     variant: str | None
-    """A hash of the owner's parameters, the case and the sample, and any password that the test spells out."""
+    """A hash of the owner's parameters, the case, the sample, a password that the test spells out, a token's user."""
 
     @property
     def key(self) -> str:

@@ -32,7 +32,7 @@ class HttpMisses:
         if turn:
             why = f"the test repeats it, and it has only {counted(turn, 'answer')}"
         elif wanted.owner in owners:
-            why = "it was recorded for another module, parameter, case, sample or password"
+            why = "it was recorded for another module, parameter, case, sample, user or password"
         elif owners:
             why = f"each test has its own recordings, and this one is of {listed(sorted(map(str, owners)), 3)}"
             details.append("If the application makes this request once and keeps the answer, make it in a fixture.")

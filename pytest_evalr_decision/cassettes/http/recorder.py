@@ -1,11 +1,11 @@
 """One owner's HTTP calls: which are replayed, which are sent, and which answers are stored."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 from urllib.parse import urlsplit
 
 from ...common.defaults import Mode
@@ -50,6 +50,8 @@ class HttpRun:
     signatures: Signatures = field(default_factory=Signatures)
     given_tokens: set[str] = field(default_factory=set)
     """The names of the owners that were given a token without its signature."""
+    logged_in: set[str] = field(default_factory=set)
+    """The names of those that were given a token or a session of any kind."""
 
     @cached_property
     def misses(self) -> HttpMisses:
@@ -78,7 +80,8 @@ class HttpRecorder:
     def begin(self, sent: Sent) -> Call:
         if "upgrade" in sent.headers:
             self.refuse(urlsplit(sent.url).hostname or "", "opens a WebSocket")
-        call = Call(self._run.signatures.put_back_in(sent), self.owner, self._run.issued)
+        sent = self._run.signatures.put_back_in(sent)
+        call = Call(sent, self.owner, self._run.issued, self._run.signatures.holders_in(sent))
         call.turn = self._turns.take(call.keys[0])
         return call
 
@@ -120,14 +123,15 @@ class HttpRecorder:
             return received
         try:
             answer = answer_from(call, received._replace(body=body))
-            self._keep(call, answer)
+            stored = self._keep(call, answer)
         except NotJudged as error:
             self._end(call, answered=True)
             self._run.stop(error)
         self._end(call, answered=True)
-        if not answer.signed or self._run.mode == "live":
+        self._run.signatures.remember(answer.signed, stored.get("tokens", ()))
+        if self._run.mode == "live":
             return answer.given
-        self._run.given_tokens.add(self.owner.name)
+        self._note_login(stored)
         return self._run.signatures.withhold(answer.signed, answer.given)
 
     def abandon(self, call: Call, error: BaseException) -> None:
@@ -171,10 +175,15 @@ class HttpRecorder:
             store.used[found.cassette.path].add(cassette.id_of(found.line))
             return None
         store.use(self.owner.home, found)
-        if stored.get("tokens"):
-            self._run.given_tokens.add(self.owner.name)
+        self._note_login(stored)
         # A stored token is a placeholder, and the requests that follow may have to be sent with a real one.
         return None if stored.get("gave_token") and not self.replays else response
+
+    def _note_login(self, stored: Mapping[str, Any]) -> None:
+        if stored.get("tokens"):
+            self._run.given_tokens.add(self.owner.name)
+        if stored.get("tokens") or stored.get("gave_token"):
+            self._run.logged_in.add(self.owner.name)
 
     def _allow(self, call: Call) -> None:
         if self.replays:
@@ -196,11 +205,12 @@ class HttpRecorder:
             call.lock = lock
         return True
 
-    def _keep(self, call: Call, answer: Answer) -> None:
+    def _keep(self, call: Call, answer: Answer) -> Mapping[str, Any]:
+        """Returns the response that a replay will give."""
         self._run.issued.add(answer.issued)
         if call.previous is not None:
             if self._run.mode == "record" and not differ(call.previous, answer.stored):
-                return
+                return call.previous
             before, now = model_in(call.previous), model_in(answer.stored)
             if before and now and before != now:
                 self._run.note(f"{call.request.name} was answered by {before}, and now by {now}.")
@@ -211,6 +221,7 @@ class HttpRecorder:
                     self._held.append(line)
             else:
                 self._store.add(self.owner.home, line)
+        return answer.stored
 
     def _failed(self, call: Call, fault: str, status: int | None) -> None:
         cure = cure_for(fault, status)

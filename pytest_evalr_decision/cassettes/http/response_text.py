@@ -10,8 +10,8 @@ from ...inputs.secrets import PLACEHOLDER, is_credential_name, without_shapes
 from .bodies import Event, as_json, events_in, json_text, stream_of
 from .messages import Sent
 from .pieces import Piece, pieces_in, unwrapped
-from .secrets import Scrubber
-from .tokens import stored_token, token_mark
+from .secrets import SCHEME, Scrubber
+from .tokens import TOKEN, stored_token, token_mark
 
 # Where an answer holds its text. Under these names, a string that answers a POST is taken for a bot's too.
 _SAID = re.compile(
@@ -82,6 +82,8 @@ class ResponseScrubber(Scrubber):
         return text if (cleaned := self.in_pieces(written)) == written else f"[{','.join(cleaned)}]"
 
     def blank(self, name: str, value: str, written: str | None = None) -> str:
+        if scheme := re.match(rf"{SCHEME}(?=\S)", written or value):
+            return scheme[0] + self.blank(name, value[scheme.end() :], written and written[scheme.end() :])
         echoed = written is None and self._was_sent(value)
         if self._in_prose and name and not (echoed or self._in_link):
             return value
@@ -89,15 +91,19 @@ class ResponseScrubber(Scrubber):
             return PLACEHOLDER
         self.gave_token |= not self._in_link
         self.issued.append(value)
-        return self._marked((not self._in_link and self.mark_token(value)) or PLACEHOLDER, written or value)
+        return self._marked(self.mark_tokens(value) or PLACEHOLDER, written or value)
 
-    def mark_token(self, value: str) -> str | None:
-        """What is stored in the value's place, if it is a JSON web token."""
-        if (token := stored_token(value)) is None:
-            return None
-        self.tokens.append(token)
-        self.signed.append(value)
-        return token_mark(len(self.tokens) - 1)
+    def mark_tokens(self, value: str) -> str | None:
+        """What is stored in the value's place, if it holds JSON web tokens."""
+        marks = []
+        for match in TOKEN.finditer(value):
+            if (token := stored_token(match[0])) is not None:
+                marks.append(token_mark(len(self.tokens)))
+                self.tokens.append(token)
+                self.signed.append(match[0])
+        if marks and re.fullmatch(rf'"?(?:{SCHEME})?{TOKEN.pattern}"?', value):
+            return TOKEN.sub(marks[0], value)
+        return "|".join(marks) or None  # What else it holds may be secret.
 
     def text(self, text: str) -> str:
         if 16 <= len(text) <= 8000 and without_shapes(text) == PLACEHOLDER and not self._was_sent(text):

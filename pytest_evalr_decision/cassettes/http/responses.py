@@ -21,6 +21,8 @@ from .secrets import Scrubber
 from .tokens import with_tokens
 
 _EXPIRY = re.compile(r"(?i)(?:expir|issued)\w*\W+[\w:.+-]+")
+_SCOPE = re.compile(r"(?i) *(?:path=|domain=|secure *$)")
+_EVERYWHERE = " Path=/"
 
 
 class Answer(NamedTuple):
@@ -49,8 +51,8 @@ def answer_from(call: Call, received: Received) -> Answer:
     body = _body(received.body, kind, scrubber)
     _check(scrubber.texts, call)
     cookies = [line for line in received.header_lines if line[0] == "set-cookie"]
-    pairs = {pair[1]: pair[2] for _, value in cookies if (pair := re.match(r"([\w.-]+)=([^;]+)", value))}
-    jar = sorted([_cookie(name, pairs[name], scrubber, call) for name in sorted(pairs)])
+    by_name = {parts[1]: parts for _, value in cookies if (parts := re.match(r"([\w.-]+)=([^;]*)(.*)", value))}
+    jar = sorted([_cookie(by_name[name], scrubber, call) for name in sorted(by_name)])
     tokens = Scrubber(call.clean).json(scrubber.tokens)
 
     def response(fill: Callable[[str], str]) -> dict[str, Any]:
@@ -74,8 +76,9 @@ def playable(stored: Mapping[str, Any], sent: Sent) -> Received:
     body = base64.b64decode(text, validate=True) if stored["body"].get("base64") else text.encode()
     real, portless = _origin(sent.url), _origin(without_port(sent.url))
     lines = [(name, _moved(filled(str(value)), portless, real)) for name, (value,) in stored["headers"].items()]
-    jar = [filled(cookie) if "=" in cookie else f"{cookie}={PLACEHOLDER}" for cookie in stored.get("jar", ())]
-    lines += [("set-cookie", f"{cookie}; Path=/") for cookie in jar]
+    for pair, scoped, scope in (filled(cookie).partition(";") for cookie in stored.get("jar", ())):
+        pair += "" if "=" in pair else f"={PLACEHOLDER}"
+        lines.append(("set-cookie", f"{pair};{scope if scoped else _EVERYWHERE}".rstrip(";")))
     return Received(int(stored["status"]["code"]), lines, body)
 
 
@@ -104,9 +107,13 @@ def _header(name: str, value: str, scrubber: ResponseScrubber, sent: Sent) -> st
     return _moved(value, _origin(sent.url), _origin(without_port(sent.url)))
 
 
-def _cookie(name: str, value: str, scrubber: ResponseScrubber, call: Call) -> str:
-    kept = value if is_setting(name, value) and call.clean(value) == value else scrubber.mark_token(value)
-    return f"{name}={kept}" if kept else name
+def _cookie(parts: re.Match[str], scrubber: ResponseScrubber, call: Call) -> str:
+    """With its scope, so that a replay's client sends it with the same requests."""
+    name, value, attributes = parts.groups()
+    is_plain = not value or (is_setting(name, value) and call.clean(value) == value)
+    kept = value if is_plain else scrubber.mark_tokens(value)
+    scope = call.clean(";".join(filter(_SCOPE.match, attributes.split(";"))))
+    return (name if kept is None else f"{name}={kept}") + ("" if scope == _EVERYWHERE else f";{scope}")
 
 
 def _origin(url: str) -> str:

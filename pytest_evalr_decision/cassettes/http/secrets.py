@@ -11,8 +11,8 @@ from ...inputs.secret_names import name_of, what_name_holds
 from ...inputs.secrets import PLACEHOLDER, is_credential_name
 from .bodies import as_json, json_text
 
-_SCHEME = r"(?i:basic|bearer|token) "
-_QUOTED_FIELD = re.compile(rf'(?P<before>"(?P<name>[\w-]{{1,40}})"\s*:\s*")(?P<value>(?:{_SCHEME})?[^"\\\s]+)(?=")')
+SCHEME = r"(?i:basic|bearer|token) "
+_QUOTED_FIELD = re.compile(rf'(?P<before>"(?P<name>[\w-]{{1,40}})"\s*:\s*")(?P<value>(?:{SCHEME})?[^"\\\s]+)(?=")')
 _ELEMENT = re.compile(r"(?P<before><(?:\w+:)?(?P<name>[\w-]{1,40})(?: [^<>]{1,300})?>)(?P<value>[^<\s]+)(?=</)")
 _CONNECTION = re.compile(
     r"(?i)(?P<before>(?:; ?|\b(?=\w+=[^\s;]+;))(?P<name>password|pwd|accountkey)=)(?P<value>[^\s;\"'<\\]+)"
@@ -85,7 +85,7 @@ class Scrubber:
         if not (isinstance(held, str) and _is_secret_field(name, held)):
             return self.json(held, top=False)
         # Deeper down, a sentence under such a name is a description, as of an option called `password`.
-        return self.blank(name, held) if top or re.fullmatch(rf"(?:{_SCHEME})?\S+", held) else self.text(held)
+        return self.blank(name, held) if top or re.fullmatch(rf"(?:{SCHEME})?\S+", held) else self.text(held)
 
     def document(self, text: str) -> str:
         """JSON or any other text. It keeps its layout unless it holds a secret."""

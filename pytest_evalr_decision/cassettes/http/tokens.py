@@ -1,6 +1,7 @@
 """An issued JSON web token is stored as what it says, with no signature. A replay gives one that says the same.
 
 A recording run withholds the signature from the application too, so that code which checks it fails in both.
+Both runs know whom such a token was issued to, so that tells apart the requests which carry one.
 """
 
 import base64
@@ -12,6 +13,7 @@ from contextlib import suppress
 from typing import Any
 
 from .bodies import as_json, json_text
+from .headers import basic_password
 from .messages import Received, Sent
 
 NOT_SIGNED = (
@@ -19,12 +21,20 @@ NOT_SIGNED = (
     "one, as it does in every recording run and replay. If the code checks the signature, mock that check, or list "
     "the issuer's host in `evalr_ignore_hosts`."
 )
-_TOKEN = re.compile(r"(eyJ[\w-]+)\.(eyJ[\w-]+)\.[\w-]+", re.ASCII)
+SHARED_LOGIN = (
+    "evalr: This test is not marked, but shares the fixture {} with a test that is. So that fixture's login is "
+    "recorded, and no server accepts the token that it gives. Mark this test with `@pytest.mark.evalr_cassette`, or "
+    "give it a login fixture of its own."
+)
+TOKEN = re.compile(r"(eyJ[\w-]++)\.(eyJ[\w-]++)\.[\w-]+", re.ASCII)
 _BASIC = re.compile(rb"(?<=[Bb]asic )(?:[A-Za-z0-9+/]{4}){8,}+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
 _STORED = re.compile(r"\[redacted-token-(\d+)\]")
 _TIMES = ("iat", "nbf", "exp", "auth_time")
+_WHO = re.compile(
+    r"(?i)sub|[uot]?id|(?:user|client|app|account|tenant|org)(?:_?(?:id|name))?|azp|name|email|data|roles?|scopes?|scp"
+)
 _DAY = 86400
-_SIGNATURE = b"A replay made this token. No key has signed it."
+_SIGNATURE = base64.urlsafe_b64encode(b"A replay made this token. No key has signed it.").decode().rstrip("=")
 
 
 class Signatures:
@@ -32,6 +42,17 @@ class Signatures:
 
     def __init__(self) -> None:
         self._real: dict[bytes, bytes] = {}
+        self._stored: dict[str, Mapping[str, Any]] = {}
+
+    def remember(self, tokens: Iterable[str], stored: Iterable[Mapping[str, Any]]) -> None:
+        """Note what the cassette says of each real token, which is all that a replay will know."""
+        self._stored.update(zip(tokens, stored, strict=True))
+
+    def holders_in(self, sent: Sent) -> list[str]:
+        """Whom the request's tokens were issued to. One from elsewhere does not count: it may be a dummy in CI."""
+        carried = [match[0] for match in TOKEN.finditer("\n".join([*sent.texts, basic_password(sent.headers)]))]
+        stored = [stored_token(token) if token.endswith(_SIGNATURE) else self._stored.get(token) for token in carried]
+        return sorted({_holder(token["claims"]) for token in stored if token})
 
     def withhold(self, tokens: Iterable[str], given: Received) -> Received:
         _, lines, body = given
@@ -72,7 +93,7 @@ def token_mark(index: int) -> str:
 
 def stored_token(value: str) -> dict[str, Any] | None:
     """The header and the claims, if the value is such a token."""
-    if match := _TOKEN.fullmatch(value):
+    if match := TOKEN.fullmatch(value):
         with suppress(ValueError):
             header, claims = (as_json(base64.urlsafe_b64decode(f"{part}==").decode()) for part in match.groups())
             if isinstance(header, dict) and isinstance(claims, dict):
@@ -90,8 +111,12 @@ def with_tokens(tokens: Sequence[Mapping[str, Any]]) -> Callable[[str], str]:
 
 def _unsigned(token: Mapping[str, Any]) -> str:
     claims = _shifted(dict(token["claims"]), int(time.time()) if token.get("fresh") else 0)
-    parts = [json_text(token["header"]).encode(), json_text(claims).encode(), _SIGNATURE]
-    return ".".join(base64.urlsafe_b64encode(part).decode().rstrip("=") for part in parts)
+    parts = [json_text(token["header"]).encode(), json_text(claims).encode()]
+    return ".".join([*(base64.urlsafe_b64encode(part).decode().rstrip("=") for part in parts), _SIGNATURE])
+
+
+def _holder(claims: Mapping[str, Any]) -> str:
+    return json_text({name: claims[name] for name in sorted(claims) if _WHO.fullmatch(name)})
 
 
 def _fresh_since(claims: Mapping[str, Any]) -> int | None:
