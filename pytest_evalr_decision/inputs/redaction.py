@@ -99,7 +99,7 @@ def changed_data(value: Any, change: Callable[[str], str], name: object = None) 
     if isinstance(value, str):
         return value if (changed := change(value)) == value else changed
     if isinstance(value, dict):
-        return {changed_data(k, change): changed_data(held, change, name_of(k, value)) for k, held in value.items()}
+        return {changed_data(k, change): changed_data(v, change, name_of(k, value, name)) for k, v in value.items()}
     if type(value) in (list, tuple, set, frozenset):
         return type(value)(changed_data(item, change, name) for item in value)
     if isinstance(value, BaseModel):

@@ -19,7 +19,10 @@ _MASKED = (
     r"|\.\.\.|…|\*\*\*|•|x{6}|X{6}|EXAMPLE|(?:^|[\W_])(?i:xxx+|your|example|placeholder|redacted)(?![a-zA-Z0-9])"
 )
 _WORD = r"(?:[A-Z]?[a-z]{1,15}|[A-Z]{1,15})"
-_PATH = r"(?:~|\.\.?)?/|[A-Za-z]:[\\/]|[a-z][\w+]{1,20}://|[\w./-]+\.(?:pem|key|json|txt|pub|crt|p12|csv|ya?ml)$"
+_PATH = (
+    r"(?:~|\.\.?)?/|[A-Za-z]:[\\/]|[a-z][\w+]{1,20}://|[\w./-]+\.(?:pem|key|json|txt|pub|crt|p12|csv|ya?ml)$"
+    r"|arn:aws[\w-]*:|projects/[\w-]+/secrets/|vault:[\w-]+/"
+)
 
 
 def is_placeholder(value: str) -> bool:
@@ -61,5 +64,5 @@ def is_random(value: str) -> bool:
 
 
 def is_location(value: str) -> bool:
-    """A path or a URL, with no token in it."""
+    """A path, a URL or a name in a store of secrets, with no token in it."""
     return re.match(_PATH, value) is not None and not any(map(is_random, re.findall(r"[A-Za-z0-9+]{16,}", value)))

@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from typing import Any
 
 from .secret_names import is_credential_name as is_credential_name
-from .secret_names import named_secrets
+from .secret_positions import named_secrets
 from .secret_shapes import PLACEHOLDER as PLACEHOLDER
 from .secret_shapes import Secret as Secret
 from .secret_shapes import shapes_to_try

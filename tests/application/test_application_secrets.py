@@ -9,7 +9,7 @@ import time
 import zlib
 
 import pytest
-from application_server import JSON, KEY, message
+from application_server import JSON, KEY, SSE, message, sse
 
 from pytest_evalr_decision.cassettes.cassette import decode
 from pytest_evalr_decision.cassettes.http.messages import Sent
@@ -94,6 +94,46 @@ def test_plain_words_in_an_answer_are_left_as_they_are(app):
     app.record(env={"DB_PASSWORD": "password"}).assert_outcomes(passed=1)
     app.replays(1)
     assert "redacted" not in app.cassette
+
+
+def test_an_ordinary_value_under_a_credential_s_name_reaches_the_application_as_it_is(app, service):
+    values = ["Passwort", "https://shop.example/reset", "$(DB_PASSWORD)", "********", "arn:aws:ssm:eu:12:parameter/db"]
+    pairs = [*(("password", value) for value in values), ("Authorization", "37.5%"), ("Authorization", "AUTH-482913")]
+    answer = {"items": [{"key": key, "value": value, "by": {key: value}} for key, value in pairs]}
+    answer |= {"next": "https://shop.example/?token=ETH", "key": "PROJ", "api_key": "demo-4f3a9c0e"}
+    service.script = [(200, JSON, answer)]
+    app.project.ini("evalr_not_secret = demo-4f3a9c0e")
+    app.module(f"def test_it(): assert requests.get(URL + '/PROJ').json() == {answer}")
+    app.record(env={"JIRA_KEY": "PROJ"}).assert_outcomes(passed=1)
+    app.replays(1)
+
+
+def test_a_secret_in_a_record_is_refused_in_an_answer_and_left_out_of_a_request(app, service):
+    secret = "Zq8vT2mK9xLp4Rw7"
+    records = [
+        {"name": "X-Api-Key", "value": secret},
+        {"name": "Cookie", "value": f"session={secret}"},
+        {"name": "sessionid", "value": secret},
+        {"key": "db.password", "value": {"stringValue": secret}},
+        {"name": "api_key", "values": [secret]},
+        {"label": "Password", "value": secret},
+        [["X-Api-Key", secret]],
+        {"password": 482913},
+    ]
+    assert secret not in form_of(json.dumps(records).encode()).body
+    answers = [(200, JSON, {"item": record}) for record in records]
+    answers += [(200, JSON, message({"type": "tool_use", "input": records[3]})), (200, SSE, sse({"item": records[6]}))]
+    service.respond = lambda seen: answers[int(seen.body)]
+    app.module(f"""
+        @pytest.mark.parametrize("n", range({len(answers)}))
+        def test_it(n): json.loads(post(str(n)).removeprefix("data:"))
+    """)
+    app.record().stdout.fnmatch_lines(["*SecretFound: The answer to POST*"] * len(answers))
+    assert app.lines == []
+
+    app.project.write("conftest.py", HOOK)
+    app.round_trip(len(answers))
+    assert secret not in app.cassette
 
 
 def test_the_hook_also_takes_out_the_tokens_that_spell_a_text(app, service):

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from pytest_evalr_decision import InputFormatter
 from pytest_evalr_decision.common.text import printable
+from pytest_evalr_decision.inputs.redaction import changed_data
 from pytest_evalr_decision.inputs.secrets import PLACEHOLDER, find_secret, is_credential_name, redact_secrets
 
 BODY = "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"
@@ -87,6 +88,18 @@ NAMED = [
     ("İİİ Your temporary password is ", "Xk9#mP2v", "."),
     ("**API key:** `", HEX, "`"),
     ('{"headers": [["X-Api-Key", "', HEX, '"]]}'),
+    ('{"name": "Cookie", "value": "', f"theme=dark; session={HEX}", '"}'),
+    ('{"name": "sessionid", "value": "', HEX, '", "domain": "shop.example"}'),
+    ('{"value": "', f"s%3A{HEX}", '", "name": "connect.sid"}'),
+    ('{"cookies": {"JSESSIONID": "', HEX, '"}}'),
+    ('{"key": "db.password", "value": {"stringValue": "', "hunter2", '"}}'),
+    ('{"value": {"stringValue": "', "hunter(2", '"}, "key": "db.password"}'),
+    ('## key\ndb.password\n\n## value\n{"arrayValue": {"values": [{"stringValue": "', "hunter2", '"}]}}'),
+    ('## name\napi_key\n\n## values\n["', HEX, '"]'),
+    ("## db.password\n", "hunter2", ""),
+    ('{"name": "password", "meta": {"value": 1, "by": {"name": "ann"}}, "value": "', "hunter2", '"}'),
+    ('{"name": "password", "label": "PIN", "value": "', "hunter2", '"}'),
+    ("## label\nPassword\n\n## value\n", "hunter2", ""),
 ]
 NO_SECRETS = [
     "a risk-free-and-very-long-hyphenated-phrase",
@@ -120,6 +133,10 @@ NO_SECRETS = [
     '<input name="password"><input value="hunter2"> {"name": "password", "value": "Must be 8 characters"}',
     '["password", "email"] ["api_key", "user_id"] curl -u user:password, curl -u $USER:$TOKEN, curl -u ann:<token>',
     f"token: 0x{HEX}12ab34cd, and the cookie session=expired",
+    '{"name": "DB_PASSWORD", "value": "arn:aws:secretsmanager:eu-west-1:210987654321:secret:shop/db-a1B2c3"}',
+    '{"db_password": "projects/shop/secrets/db/versions/3", "password": ["required", "min:8"]}',
+    f'{{"name": "Cookie", "value": "$3.50"}} {{"session_id": "{HEX}", "cookie": "_ga=GA1.2.a1b2c3d4e5f6"}}',
+    '{"sessionid": "3f2b8c1e-9a4d-4e7b-8c21-5d6f7a8b9c0d"} [{"name": "password", "meta": {}}, {"value": "hunter2"}]',
 ]
 
 
@@ -140,6 +157,18 @@ def test_a_value_under_the_name_of_a_credential(before, secret, after):
 def test_words_placeholders_and_codes_are_no_secrets(text):
     assert find_secret(text) is None
     assert redact_secrets(text) == text
+
+
+def test_every_secret_in_a_list_is_masked():
+    text = '{"name": "api_key", "values": ["%s", "%s"], "owner": "ann42"}'
+    assert redact_secrets(text % (HEX, BODY)) == text % (PLACEHOLDER, PLACEHOLDER)
+
+
+def test_data_is_masked_under_the_name_of_its_record():
+    def attribute(value):
+        return {"key": "db.password", "value": {"arrayValue": {"values": [{"stringValue": value}]}}}
+
+    assert changed_data(attribute("hunter2"), redact_secrets) == attribute(PLACEHOLDER)
 
 
 def test_random_keys_are_never_taken_for_placeholders():

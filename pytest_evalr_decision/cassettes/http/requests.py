@@ -78,5 +78,5 @@ def _content(data: bytes, scrubber: Scrubber, *, form: bool = False) -> str:
     if (text := as_text(data)) is None:
         return f"[{len(data)} bytes, SHA-256 {hashlib.sha256(data).hexdigest()}]"
     if (parsed := as_json(text)) is not None:  # urllib calls any body a form.
-        return json_text(scrubber.json(parsed))
+        return scrubber.whole(json_text(scrubber.json(parsed)))
     return scrubber.form(text) if form and not re.search(r"\s", text) else scrubber.text(text)

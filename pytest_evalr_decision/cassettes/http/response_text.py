@@ -4,13 +4,15 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, NamedTuple
+from urllib.parse import quote
 
-from ...inputs.secret_names import name_of, what_name_holds
-from ...inputs.secrets import PLACEHOLDER, is_credential_name, without_shapes
+from ...inputs.redaction import Redaction
+from ...inputs.secret_names import what_name_holds
+from ...inputs.secrets import PLACEHOLDER, find_secret, is_credential_name, without_shapes
 from .bodies import Event, as_json, events_in, json_text, stream_of
 from .messages import Sent
 from .pieces import Piece, pieces_in, unwrapped
-from .secrets import SCHEME, Scrubber
+from .secrets import SCHEME, Scrubber, is_set_as_credential
 from .tokens import TOKEN, stored_token, token_mark
 
 # Where an answer holds its text. Under these names, a string that answers a POST is taken for a bot's too.
@@ -35,13 +37,13 @@ class ResponseScrubber(Scrubber):
 
     Args:
         sent: The request.
-        hook: The user's hooks.
+        redaction: The user's hooks, and what they say is no secret.
         mask: What else is taken out of a text that no model wrote.
         issues: False of a page for people to read.
     """
 
-    def __init__(self, sent: Sent, hook: Callable[[str], str], mask: Callable[[str], str], *, issues: bool) -> None:
-        super().__init__(lambda text: self._kept(mask(hook(text)), "its text"))
+    def __init__(self, sent: Sent, redaction: Redaction, mask: Callable[[str], str], *, issues: bool) -> None:
+        super().__init__(lambda text: self._kept(mask(redaction.redact(text)), "its text"))
         self.texts: list[tuple[str, str]] = []
         """The place and the text of all that is kept, to be searched for secrets."""
         self.issued: list[str] = []
@@ -53,7 +55,8 @@ class ResponseScrubber(Scrubber):
         self.gave_token = False
         """Whether any of them is more than the signature of a link in the body."""
         self._sent = sent
-        self._hook = hook
+        self._hook = redaction.redact
+        self._allowed = redaction.allowed
         self._issues = issues
         self._marks: list[_Mark] = []
         self._in_link = False
@@ -73,6 +76,22 @@ class ResponseScrubber(Scrubber):
     def field(self, name: str, held: Any, *, top: bool) -> Any:
         cleaned = super().field(name, held, top=top)
         return self.address(held, cleaned) if isinstance(held, str) and _ADDRESS.search(name) else cleaned
+
+    def name_of(self, member: str, record: dict[str, Any]) -> str:
+        """A record such as `{"name": "password", "value": ...}` is data. A secret in it is refused, not blanked."""
+        return member
+
+    def is_secret_field(self, name: str, value: str) -> bool:
+        may_be = is_credential_name(name) or (what_name_holds(name) not in (None, "key") and " " not in value)
+        return may_be and self._is_secret(value, json_text({name: value[:2000]}))
+
+    def is_secret_parameter(self, name: str, value: str) -> bool:
+        return super().is_secret_parameter(name, value) and self._is_secret(value, f"?{name}={quote(value[:1000])}")
+
+    def _is_secret(self, value: str, in_its_place: str) -> bool:
+        """By the rule for judged text. A request's is stricter, since a dummy must be blanked as the real one is."""
+        is_echo = self._was_sent(value) and is_set_as_credential(value)
+        return is_echo or find_secret(in_its_place, self._allowed) is not None
 
     def document(self, text: str) -> str:
         chunks = as_json(text)
@@ -125,8 +144,7 @@ class ResponseScrubber(Scrubber):
         cleaned = {}
         for name, held in data.items():
             said = _SAID.fullmatch(name) and (by_model or (posted and isinstance(held, str)))
-            under = name_of(name, data)
-            cleaned[self._clean(name)] = self._as_said(held, name) if said else self.field(under, held, top=True)
+            cleaned[self._clean(name)] = self._as_said(held, name) if said else self.field(name, held, top=True)
         return cleaned
 
     def prose(self, text: str) -> str:
@@ -188,7 +206,7 @@ class ResponseScrubber(Scrubber):
             if not (before := as_json(text)):
                 cleaned.append(chunk["delta"].text)
             else:
-                after = json_text(unwrapped(self.json(chunk)))
+                after = self.whole(json_text(unwrapped(self.json(chunk))))
                 cleaned.append(text if after == json_text(before) else after)
         return cleaned
 
@@ -196,10 +214,7 @@ class ResponseScrubber(Scrubber):
         if isinstance(data, list):
             return [self._as_said(item, f"{place}[{index}]") for index, item in enumerate(data)]
         if isinstance(data, dict):
-            said = {
-                self._as_said(name, place): self._said_under(name_of(name, data), held, place)
-                for name, held in data.items()
-            }
+            said = {self._as_said(name, place): self._said_under(name, held, place) for name, held in data.items()}
             return said | {"logprobs": None} if self._rewrote and "logprobs" in said else said  # They spell the text.
         if not isinstance(data, str):
             return data

@@ -40,7 +40,7 @@ def answer_from(call: Call, received: Received) -> Answer:
     # No model writes a web page, and many a page holds its site's public keys.
     is_page = kind == "text/html" and sent.method == "GET"
     mask = call.clean if is_page else hiding(call.may_be_echoed)
-    scrubber = ResponseScrubber(sent, call.owner.redaction.redact, mask, issues=not is_page)
+    scrubber = ResponseScrubber(sent, call.owner.redaction, mask, issues=not is_page)
     headers = {
         header: _header(header, value, scrubber, sent)
         for header, value in sorted(received.headers.items())

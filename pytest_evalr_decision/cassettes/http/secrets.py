@@ -8,12 +8,14 @@ from urllib.parse import quote, quote_plus, unquote_plus, urlsplit, urlunsplit
 
 from ...inputs.secret_lookalikes import is_code, is_placeholder, is_word
 from ...inputs.secret_names import name_of, what_name_holds
+from ...inputs.secret_positions import named_secrets
 from ...inputs.secrets import PLACEHOLDER, is_credential_name
 from .bodies import as_json, json_text
 
 SCHEME = r"(?i:basic|bearer|token) "
 _QUOTED_FIELD = re.compile(rf'(?P<before>"(?P<name>[\w-]{{1,40}})"\s*:\s*")(?P<value>(?:{SCHEME})?[^"\\\s]+)(?=")')
 _ELEMENT = re.compile(r"(?P<before><(?:\w+:)?(?P<name>[\w-]{1,40})(?: [^<>]{1,300})?>)(?P<value>[^<\s]+)(?=</)")
+_MASKED_NUMBER = re.compile(rf'(?<=\w":){re.escape(PLACEHOLDER)}')
 _CONNECTION = re.compile(
     r"(?i)(?P<before>(?:; ?|\b(?=\w+=[^\s;]+;))(?P<name>password|pwd|accountkey)=)(?P<value>[^\s;\"'<\\]+)"
 )
@@ -45,7 +47,7 @@ class Scrubber:
 
     def text(self, text: str) -> str:
         def blank(match: re.Match[str]) -> str:
-            if not _is_secret_field(match["name"], match["value"]):
+            if not self.is_secret_field(match["name"], match["value"]):
                 return match[0]
             return match["before"] + self.blank(match["name"], match["value"])
 
@@ -65,7 +67,7 @@ class Scrubber:
         for pair in text.split("&"):
             name, equals, written = pair.partition("=")
             value = unquote_plus(written)
-            if value and self._is_secret_parameter(unquote_plus(name), value):
+            if value and self.is_secret_parameter(unquote_plus(name), value):
                 written = self.blank(name, value, written)
             elif PLACEHOLDER in (cleaned := self.text(value)) or cleaned != value:
                 written = quote_plus(cleaned, safe="[]")
@@ -79,10 +81,10 @@ class Scrubber:
             return [self.json(item, top=False) for item in data]
         if not isinstance(data, dict):
             return data
-        return {self._clean(name): self.field(name_of(name, data), held, top=top) for name, held in data.items()}
+        return {self._clean(name): self.field(self.name_of(name, data), held, top=top) for name, held in data.items()}
 
     def field(self, name: str, held: Any, *, top: bool) -> Any:
-        if not (isinstance(held, str) and _is_secret_field(name, held)):
+        if not (isinstance(held, str) and self.is_secret_field(name, held)):
             return self.json(held, top=False)
         # Deeper down, a sentence under such a name is a description, as of an option called `password`.
         return self.blank(name, held) if top or re.fullmatch(rf"(?:{SCHEME})?\S+", held) else self.text(held)
@@ -91,23 +93,34 @@ class Scrubber:
         """JSON or any other text. It keeps its layout unless it holds a secret."""
         if (data := as_json(text)) is None:
             return self.text(text)
-        cleaned = json_text(self.json(data))
+        cleaned = self.whole(json_text(self.json(data)))
         return text if cleaned == json_text(data) else cleaned
+
+    def whole(self, document: str) -> str:
+        """JSON whose strings are clean. A secret may still be told by what stands beside it, as in a pair."""
+        values = [document[secret.start : secret.end] for secret in named_secrets(document)]
+        if not values:
+            return document
+        cleaned = _MASKED_NUMBER.sub(json_text(PLACEHOLDER), self._clean(document))
+        self.blanked += [("", value) for value in values if value not in cleaned]
+        return cleaned
+
+    def name_of(self, member: str, record: dict[str, Any]) -> str:
+        return str(name_of(member, record))
 
     def blank(self, name: str, value: str, written: str | None = None) -> str:
         self.blanked.append((name, value))
         return PLACEHOLDER
 
-    def _is_secret_parameter(self, name: str, value: str) -> bool:
+    def is_secret_parameter(self, name: str, value: str) -> bool:
         holds = what_name_holds(name)
         if holds == "key" and name.lower().endswith("key") and not self._every_key:
             names_a_thing = (is_code(value) or is_word(value)) and (value.isdigit() or not is_placeholder(value))
             return not names_a_thing or is_set_as_credential(value)
-        return holds is not None or name == "assertion"
+        return holds not in (None, "cookie") or name == "assertion"
 
-
-def _is_secret_field(name: str, value: str) -> bool:
-    if value and is_credential_name(name):
-        return True
-    # `token` is also what a language model's log probabilities call a piece of a word.
-    return len(value) >= 16 and what_name_holds(name) == "token" and any(map(str.isdigit, value))
+    def is_secret_field(self, name: str, value: str) -> bool:
+        if value and is_credential_name(name):
+            return True
+        # `token` is also what a language model's log probabilities call a piece of a word.
+        return len(value) >= 16 and what_name_holds(name) == "token" and any(map(str.isdigit, value))
