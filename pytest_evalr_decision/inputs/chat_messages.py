@@ -45,6 +45,11 @@ def is_message(item: Any) -> bool:
     return has_body and _speaker(item) is not None
 
 
+def is_unsaid(key: str) -> bool:
+    """Whether a key holds an id, or something else that is about a message and not in it."""
+    return key == "id" or key in _UNSAID or key.endswith(_OPAQUE)
+
+
 def conversation_of_messages(items: list[Any]) -> Conversation:
     """The conversation.
 

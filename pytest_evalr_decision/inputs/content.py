@@ -14,6 +14,7 @@ from .conversation import Conversation, conversation_entries
 from .plain_data import plain_input
 from .refusals import is_plain
 from .rendered import RenderedInput, Section, conversation_lines, value_text
+from .replies import IDS_OF_A_CALL
 from .transcripts import load_conversation, with_conversations
 
 _REPLIES = (("assistant", "content"), ("model", "parts"))
@@ -62,7 +63,8 @@ def _named_content(input: Any, data: dict[str, Any]) -> tuple[Conversation | lis
     def fields(values: dict[str, Any]) -> list[InputField]:
         return [InputField(name, described.get(name), _value(held)) for name, held in values.items()]
 
-    if all(map(is_plain, data.values())) or (read := with_conversations(data)) == data:
+    plain = all(map(is_plain, data.values())) and data.keys().isdisjoint(IDS_OF_A_CALL)
+    if plain or (read := with_conversations(data)) == data:
         return fields(data), None
     if all(map(_says_nothing, [read] if isinstance(read, Conversation) else read.values())):
         return [], None
@@ -81,7 +83,7 @@ def is_blank(value: Any) -> bool:
 def _says_nothing(held: Any) -> bool:
     """A client returns a message with no content when its model was cut short or filtered."""
     if isinstance(held, Conversation):
-        return all(_says_nothing(said) for _, said in conversation_entries(held))
+        return all(_says_nothing(said) for speaker, said in conversation_entries(held) if speaker != "other")
     if isinstance(held, dict) and any(held.get("role") == role and body in held for role, body in _REPLIES):
         return all(_says_nothing(part) for name, part in held.items() if name != "role")
     return not held.strip() if isinstance(held, str) else held in (None, [], {})

@@ -203,9 +203,35 @@ def test_one_reply_is_a_conversation_too():
     generated = genai.GenerateContentResponse(candidates=[{"content": gemini_objects("a")[1]}], response_id="a")
     conversed = {"output": {"message": bedrock("a")[1]}, "stopReason": "tool_use"}
     messages = (chat_objects("a")[1], gemini_objects("a")[1], langchain("a")[1]["data"] | {"type": "ai"})
-    for reply in (*messages, completion, response, generated, conversed):
+    for reply in (*messages, anthropic("a")[1], bedrock("a")[1], completion, response, generated, conversed):
         assert state(reply) == expected
     assert state({"reply": anthropic_objects("a")[3]}) == f"## reply\nassistant: {ANSWER}"
+
+
+@pytest.mark.parametrize("messages", [chat, responses, anthropic, bedrock])
+def test_no_id_of_a_lone_message_is_judged(messages):
+    for first, second in zip(messages("first"), messages("second"), strict=True):
+        if first.get("type") != "reasoning":
+            assert state(first) == state(second)
+            assert state({"reply": first}) == state({"reply": second})
+
+
+def test_the_tools_that_geminis_client_ran_are_judged():
+    *turns, last = gemini_objects("a")
+    reply = genai.GenerateContentResponse(candidates=[{"content": last}], automatic_function_calling_history=turns)
+    assert state(reply) == state(reply.model_dump(mode="json", by_alias=True)) == STATE
+    reply.candidates = None
+    assert state(reply)["done"][:-1] == STATE["done"][:-1]
+
+
+def test_what_comes_beside_a_reply_is_kept_but_is_no_reply():
+    searched = {"grounding_metadata": {"web_search_queries": ["delete_db"]}}
+    reply = genai.GenerateContentResponse(candidates=[{"content": gemini_objects("a")[-1]} | searched])
+    assert state(reply)["history"][-1] == {"other": {"with the reply": searched}}
+    completion = {"object": "chat.completion", "choices": [{"message": chat("a")[-1]}], "question": ASKED}
+    assert state(completion)["history"][-1] == {"other": {"with the reply": {"question": ASKED}}}
+    with pytest.raises(InvalidInput, match="is empty"):
+        state(completion | {"choices": [{"message": {"role": "assistant", "content": ""}}]})
 
 
 @pytest.mark.parametrize(
@@ -312,6 +338,19 @@ def test_a_recording_of_messages_as_json_is_found(project, messages):
         def test_it(decision_judge):
             as_json = "\\n".join(["## messages", *map(json.dumps, MESSAGES)])
             decision_judge(Quality)(as_json if os.environ.get("BEFORE") else dict(messages=MESSAGES))
+    """)
+    project.record(env={"BEFORE": "1"}).assert_outcomes(passed=1)
+    project.run().assert_outcomes(passed=1)
+
+
+@pytest.mark.parametrize("messages", [anthropic, bedrock])
+def test_a_recording_of_a_lone_message_as_fields_is_found(project, messages):
+    project.module(f"""
+        import json
+        MESSAGE = {messages("a")[1]}
+        def test_it(decision_judge):
+            as_json = "\\n".join(["## role", "assistant", "", "## content", *map(json.dumps, MESSAGE["content"])])
+            decision_judge(Quality)(as_json if os.environ.get("BEFORE") else MESSAGE)
     """)
     project.record(env={"BEFORE": "1"}).assert_outcomes(passed=1)
     project.run().assert_outcomes(passed=1)
