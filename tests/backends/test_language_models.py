@@ -132,7 +132,7 @@ class Tone(BaseModel):
 
 
 def replying(*tokens):
-    return lambda prompt: [{tokens[0]: 0.98, "B": 0.01, "Yes": 0.01}, *({token: 1} for token in tokens[1:])]
+    return lambda prompt: [{tokens[0]: 0.98, "B": 0.01, "yes": 0.01}, *({token: 1} for token in tokens[1:])]
 
 
 @pytest.mark.parametrize("name", ["ollama:m", "openai:gpt-4.1-mini"])
@@ -144,6 +144,11 @@ def replying(*tokens):
         (Tone, ["I", " think"]),
         (Tone, ["I", "'d"]),
         (Tone, ["C", "urt"]),
+        (Tone, ["I", ",", " as", " an"]),
+        (Tone, ["A", ",", " B", " and"]),
+        (Tone, ["C", " or", " B"]),
+        (Polite, ["Yes", " and", " no"]),
+        (Polite, ["Yes", ",", " and", " no"]),
         (Polite, ["No", " doubt"]),
         (Polite, ["No", "-", "one"]),
     ],
@@ -224,6 +229,11 @@ def test_votes_are_shares_and_a_spoilt_one_is_asked_again(llm):
         ("No-brainer: yes", None),
         ("No one would mind", None),
         ("Yes/No", None),
+        ("Yes, and no.", None),
+        ("Yes, and no insult is in it", "yes"),
+        ("I, as an AI, cannot", None),
+        ("I, because it is", "I"),
+        ("B, I think", "B"),
         ("", None),
     ],
 )

@@ -49,4 +49,4 @@ class VotesDecisionModel(ChatDecisionModel):
 def read_vote(reply: str, answers: tuple[str, ...]) -> str | None:
     """The answer that the reply starts with, if it does."""
     found = _FIRST_WORD.match(reply.strip()[:200])
-    return next((answer for answer in answers if found and spells(found[1], answer) and stands_alone(found[2])), None)
+    return next((each for each in answers if found and spells(found[1], each) and stands_alone(each, found[2])), None)

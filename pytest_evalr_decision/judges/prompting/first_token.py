@@ -22,6 +22,13 @@ _END = re.compile(
     re.VERBOSE,
 )
 _SAME_WORD = re.compile(r"[^\W_]|[-/]|['\u2019.]\w")
+_ANOTHER = re.compile(
+    r"""[*_`'")]*(?: [ ](?:and|or|&)(?!\w)   # `Yes and no`, of which only two words may have been written.
+    | \W+(?:and|or|but)(?:[ ]also)?\W+(?:(?i:yes|no)|[A-Z])(?![ ]?\w|['\u2019-])
+    | ,[ ]\(?[A-HJ-Z](?=[,.)]|$|[ ](?:and|or)\b) | \? )""",
+    re.VERBOSE,
+)
+_AN_ASIDE = re.compile(r",(?! because)|[ ]?\u2014")
 
 
 def is_decoration(token: str) -> bool:
@@ -35,9 +42,10 @@ def spells(token: str, answer: str) -> bool:
     return word == answer or (len(answer) > 1 and word.lower() == answer)
 
 
-def stands_alone(following: str) -> bool:
+def stands_alone(answer: str, following: str) -> bool:
     """Whether an answer that has this after it is the whole answer, and not the first word of something else."""
-    return _END.match(following) is not None
+    goes_on = _ANOTHER.match(following) or (answer == "I" and _AN_ASIDE.match(following))
+    return _END.match(following) is not None and not goes_on
 
 
 def may_begin_prose(prompt: Prompt, answer: str) -> bool:
@@ -48,7 +56,8 @@ def may_begin_prose(prompt: Prompt, answer: str) -> bool:
 
 def why_prose(answer: str, following: str) -> str | None:
     """Why the answer's token, with this after it, is not the answer, if it is not."""
-    if stands_alone(following) or not (answer in WORDS or _SAME_WORD.match(following)):
+    doubtful = answer in WORDS or _SAME_WORD.match(following) or _ANOTHER.match(following)
+    if not doubtful or stands_alone(answer, following):
         return None
     return f"did not start its reply with an answer, but with {excerpt(answer.capitalize() + following, 30)!r}"
 
