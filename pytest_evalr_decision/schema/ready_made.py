@@ -77,11 +77,11 @@ class ReadyMade(NamedTuple):
     not_empty: tuple[str, ...]
     """The inputs without which there is nothing to judge."""
     method: str
-    """Part of its recordings' keys. Its number goes up whenever `judges.ready_made` would give other answers."""
+    """Part of its recordings' keys. Its number goes up with each release whose method gives other answers."""
 
 
 _READY_MADE = {
-    Faithfulness: ReadyMade("supported", FaithfulnessInput, ("source", "answer"), "faithfulness 2"),
+    Faithfulness: ReadyMade("supported", FaithfulnessInput, ("source", "answer"), "faithfulness 1"),
     Correctness: ReadyMade("correct", CorrectnessInput, ("reference",), "correctness 2"),
     Refusal: ReadyMade("refuses", RefusalInput, ("reply",), "refusal 1"),
 }
