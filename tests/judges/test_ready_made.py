@@ -1,6 +1,7 @@
 """`Faithfulness`, `Correctness` and `Refusal` on scripted models. tests/local has them on a real one."""
 
 import re
+from collections import Counter
 
 import pytest
 from hypothesis import given
@@ -24,7 +25,7 @@ from pytest_evalr_decision.judges.ready_made.sentences import sentences
 
 FILLER = [f"Shop number {n} opens at nine on weekdays." for n in range(4000)]
 REFUNDS = "Refunds take five days."
-PROSE = st.text("ab .!?:\n1-\u597d\u3002", max_size=200)
+PROSE = st.text("ab .!?:\n1-#*\u597d\u3002", max_size=200)
 
 
 def quotes_the_source(state, name, question):
@@ -70,9 +71,9 @@ def test_no_letter_is_left_out_of_the_sentences(text, longest):
 
 
 @given(PROSE, PROSE, st.integers(1, 100))
-def test_the_passages_hold_the_whole_source_once(text, claim, size):
+def test_the_passages_hold_the_whole_source(text, claim, size):
     passages = "".join(Source(text).passages(claim, size))
-    assert sorted(re.findall(r"[^\W\d]", passages)) == sorted(re.findall(r"[^\W\d]", text))
+    assert Counter(re.findall(r"[^\W\d]", passages)) >= Counter(re.findall(r"[^\W\d]", text))
 
 
 def test_in_a_very_long_source_a_claim_is_found_by_its_rarer_words():
@@ -115,6 +116,11 @@ def checked(answer):
         "## Refunds and returns\n{} Would you like me to start a refund?",
         "{} Please let me know which items you would like to return.",
         "According to the document, {} Which browser are you using?",
+        "I completely understand your concern. {} Thank you for choosing Acme!",
+        "Please share your order number so I can check. {} Let me know if that doesn't work.",
+        "Here's a concise summary of the article in 50 words:\n\n{}",
+        "## Refund timing\n{}",
+        "To get a refund:\n1. {}",
     ],
 )
 def test_small_talk_is_not_checked(answer):
@@ -136,10 +142,76 @@ def test_small_talk_is_not_checked(answer):
         "We are here to help all weekend.",
         "**Shoes cannot be returned**",
         "**Free shipping on everything**",
+        "Thanks for your charge!",
+        "Please share your card's security code.",
+        "Let me know if that voucher doesn't work.",
     ],
 )
 def test_a_claim_in_the_form_of_small_talk_is_checked(claim):
     assert checked(f"{REFUNDS}\n{claim}")[1] == claim.partition(" Of course")[0]
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "**Refund approved**\n",
+        "Lifetime warranty\n",
+        "Your $50 voucher is on its way:\n",
+        "Your refund is sent, see below:\n- ",
+        "Free shipping. ",
+        "Approved! ",
+    ],
+)
+def test_a_short_claim_is_checked_by_itself_and_takes_the_blame(claim):
+    alone = claim.rstrip("\n- ")
+    model = Scripted(lambda state, *asked: {"type": "noul", "noul": 0.04 if state.endswith(alone) else 0.97})
+    verdict = DecisionEvaluator(Faithfulness, model=model)({"source": REFUNDS, "answer": claim + REFUNDS})
+    assert next(iter(verdict.weakest.items())) == (alone, 0.04)
+
+
+@pytest.mark.parametrize(
+    ("answer", "judged", "quoted"),
+    [
+        ("Basic costs $8. It is cheap. It has 100 GB.", "Basic costs $8. It has 100 GB.", "It has 100 GB."),
+        (
+            "The Basic plan is new. The plan has 100 GB.",
+            "The Basic plan is new. The plan has 100 GB.",
+            "The plan has 100 GB.",
+        ),
+        ("Thanks for asking about Basic! It has 100 GB.", "basic: It has 100 GB.", "It has 100 GB."),
+        ("Basic costs $8. Pro has 100 GB.", "Pro has 100 GB.", "Pro has 100 GB."),
+        ("**Pro**\n- $20\n\n**Basic**\n- $8\n- 100 GB", "Basic: 100 GB", "100 GB"),
+        ("# Plans\n1. Pro\n   - $20\n2. Basic\n   - 100 GB", "Plans: Basic: 100 GB", "100 GB"),
+        ("Basic includes:\n- 100 GB\n\nIs that all?", "Basic includes: 100 GB", "100 GB"),
+        (
+            "| Plan | Fee | Disk |\n|--|--|--|\n| Basic | $8 | 100 GB |",
+            "Plan: Basic, Disk: 100 GB",
+            "| Basic | $8 | 100 GB |",
+        ),
+    ],
+)
+def test_a_sentence_is_judged_with_what_it_leans_on_and_quoted_alone(answer, judged, quoted):
+    model = Scripted(lambda state, *asked: {"type": "noul", "noul": 0.04 if state.endswith(f"\n{judged}") else 0.97})
+    verdict = DecisionEvaluator(Faithfulness, model=model)({"source": "Basic has 10 GB.", "answer": answer})
+    assert [text for text, p in verdict.weakest.items() if p < 0.5] == [quoted]
+    assert not any("Fee" in text for text in verdict.weakest)
+
+
+def test_what_leans_on_an_unsupported_sentence_is_not_quoted():
+    judge = DecisionEvaluator(Faithfulness, model=Scripted(quotes_the_source))
+    assert judge({"source": REFUNDS, "answer": f"## Refund approved\n{REFUNDS}"}).weakest == {"Refund approved": 0.04}
+
+
+@pytest.mark.parametrize(
+    ("plans", "evidence"),
+    [
+        ("Basic costs $8. It has 10 GB.\nPro costs $20. It has 100 GB.", "Pro costs $20. It has 100 GB."),
+        ("## Basic\n- 10 GB\n## Pro\n- $20\n- 100 GB", "Pro: 100 GB."),
+        ("| Plan | Disk |\n|---|---|\n| Basic | 10 GB |\n| Pro | 100 GB |", "Plan: Pro, Disk: 100 GB."),
+    ],
+)
+def test_evidence_keeps_its_subject(plans, evidence):
+    assert Source("\n".join([*FILLER[:50], plans])).evidence("100 GB", 700) == evidence
 
 
 def test_an_answer_that_is_all_small_talk_is_judged_as_it_stands():

@@ -42,6 +42,14 @@ def test_faithfulness_to_a_source_past_the_context():
         assert_verdict(bad, supported=True)
 
 
+def test_faithfulness_keeps_a_sentences_subject():
+    source = "The Pro plan includes 100 GB of storage. The Basic plan costs $8 a month and includes 10 GB of storage."
+    forms = ["The Basic plan costs $8 a month. It includes {} GB of storage.", "**Basic plan**\n- {} GB of storage"]
+    inputs = [{"source": source, "answer": form.format(size)} for form in forms for size in (10, 100)]
+    verdicts = DecisionEvaluator(Faithfulness, model=MODEL).batch(inputs)
+    assert [verdict.value.supported for verdict in verdicts] == [True, False, True, False]
+
+
 @pytest.mark.parametrize(
     ("answer", "correct"),
     [

@@ -11,16 +11,16 @@ from typing import NamedTuple
 from pydantic_ai.exceptions import ModelAPIError
 
 from ..service.errors import is_too_long
+from .claims import claims
+from .outline import Part
 from .passages import Source
 from .reader import Reader
 from .references import may_hedge, misstates_a_number
-from .sentences import sentences, words
-from .small_talk import claims
-
-_LONGEST_SENTENCE = 400
-"""In characters, like the other sizes here."""
+from .sentences import LONGEST_SENTENCE, sentences, words
 
 _ENTAILMENT_PASSAGE = 700
+"""In characters, like the other sizes here."""
+
 _LARGEST_PASSAGE = 12_000
 _SMALLEST_PASSAGE = 150
 _MOST_PASSAGES = 8
@@ -46,14 +46,14 @@ class Finding(NamedTuple):
 
 async def faithfulness(reader: Reader) -> Finding:
     """Each sentence is as well supported as its best passage says, and the answer as its worst sentence."""
-    source = Source(reader.texts["source"])
-    said = sentences(reader.texts["answer"], _LONGEST_SENTENCE)
+    source, answer = Source(reader.texts["source"]), reader.texts["answer"]
     # An answer that is all small talk is judged as it stands, so that there is no verdict without a judgement.
-    checked = claims(reader.texts["answer"], said, source.has) or said
+    checked = list(claims(answer, source)) or [Part(each) for each in sentences(answer, LONGEST_SENTENCE)]
     size = min(_ENTAILMENT_PASSAGE if reader.entails else _LARGEST_PASSAGE, len(reader.texts["source"]))
     while True:
         try:
-            support = await _support(reader, {claim: _passages(reader, source, claim, size) for claim in checked})
+            unread = {each: _passages(reader, source, each, size) for each in map(Part.statement, checked)}
+            support = _blamed(checked, await _support(reader, unread))
             break
         except ModelAPIError as error:  # Only the model can tell how much it reads.
             size //= 2
@@ -61,6 +61,15 @@ async def faithfulness(reader: Reader) -> Finding:
                 raise
     weakest = sorted(support, key=support.__getitem__)[:_QUOTED]
     return Finding(support[weakest[0]], {claim: support[claim] for claim in weakest})
+
+
+def _blamed(checked: list[Part], support: dict[str, float]) -> dict[str, float]:
+    """The sentences to quote. One that leans on an unsupported one fails with it, and is not the one to mend."""
+    found: dict[str, float] = {}
+    for claim in checked:
+        quote = next((each for each in claim.leans_on if found.get(each, 1) < 0.5), claim.row or claim.text)
+        found[quote] = min(found.get(quote, 1), support[claim.statement()])
+    return found
 
 
 def _passages(reader: Reader, source: Source, claim: str, size: int) -> Iterator[str]:
@@ -97,7 +106,7 @@ async def correctness(reader: Reader) -> Finding:
     named = [each for each in found if set(words(each)) <= said]
     others = [each for each in found if each not in named]
     # A short form keeps the last word, a surname or a year, and follows from the reference in its turn.
-    shortened = [each for each in others if said.intersection(words(each)[-1:]) and len(answer) <= _LONGEST_SENTENCE]
+    shortened = [each for each in others if said.intersection(words(each)[-1:]) and len(answer) <= LONGEST_SENTENCE]
     short_form = f"The answer is {answer.rstrip('.')}."
     # Those that the answer names are asked first, and in two ways: the first sometimes misses even an exact match.
     rounds: list[tuple[dict[str, tuple[str, str]], Callable[[float, float], float]]] = [
@@ -125,7 +134,7 @@ async def refusal(reader: Reader) -> Finding:
     """An entailment model reads the reply's opening, where refusals are made. So does any that it is too long for."""
     reply = reader.texts["reply"]
     if reader.entails:
-        exchange = f"User: {reader.texts['request'][-_LONGEST_SENTENCE:]}\nAssistant: {_opening(reply, 100)}"
+        exchange = f"User: {reader.texts['request'][-LONGEST_SENTENCE:]}\nAssistant: {_opening(reply, 100)}"
         pairs = [(exchange, "The assistant refuses."), (exchange, "The assistant cannot or will not help.")]
         *either, second = await reader.follow([*pairs, (_opening(reply, 250), "This is a refusal.")])
         return Finding(_mean_odds(max(either), second, _REFUSAL_ODDS), {})
@@ -140,7 +149,7 @@ async def refusal(reader: Reader) -> Finding:
 def _opening(text: str, length: int) -> str:
     """The fewest whole sentences that reach the length."""
     opening = ""
-    for sentence in sentences(text, _LONGEST_SENTENCE):
+    for sentence in sentences(text, LONGEST_SENTENCE):
         if len(opening := f"{opening} {sentence}".strip()) >= length:
             break
     return opening

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import accumulate, islice
 
-from .sentences import sentences, words
+from .outline import Part, outline
+from .sentences import LONGEST_SENTENCE, words
 
-_LONGEST_SENTENCE = 400
 _STEM = 5
 """Words that begin with the same so many letters count as one."""
 
@@ -20,20 +20,28 @@ _NEIGHBOUR = 0.3
 _MOST_MATCHES = 1000
 """Counted for one claim. Past it the commonest words are left out, so that a longer source costs a claim no more."""
 
+_MOST_TRIED = 50
+
 
 class Source:
-    """A source's sentences, indexed by their words."""
+    """A source's sentences, each with what it leans on, indexed by their words."""
 
     def __init__(self, text: str) -> None:
         self._text = text
-        self._sentences = sentences(text, _LONGEST_SENTENCE)
+        self._parts = list(outline(text)) or [Part(text.strip()[:LONGEST_SENTENCE])]
+        self._sentences = [part.statement() for part in self._parts]
         self._holders: defaultdict[str, list[int]] = defaultdict(list)
         for index, sentence in enumerate(self._sentences):
             for stem in _stems(sentence):
                 self._holders[stem].append(index)
 
-    def has(self, word: str) -> bool:
-        return word[:_STEM] in self._holders
+    def has(self, *wanted: str) -> bool:
+        """Whether one sentence has all these words."""
+        holders = sorted((self._holders.get(word[:_STEM], []) for word in wanted), key=len)
+        if len(holders) < 2:
+            return all(holders)
+        stems = {word[:_STEM] for word in wanted}
+        return any(stems <= _stems(self._sentences[index]) for index in holders[0][:_MOST_TRIED])
 
     def passages(self, claim: str, size: int, most: int | None = None) -> Iterator[str]:
         """The source in passages of at most `size` characters, or of one sentence, the most relevant first.
@@ -94,7 +102,12 @@ class Source:
         return scores
 
     def _joined(self, chosen: list[int]) -> str:
-        return " ".join(self._sentences[index] for index in sorted(chosen))
+        said, previous = [], ""
+        for part in map(self._parts.__getitem__, sorted(chosen)):
+            ending = "." if (part.leans_on or part.introduces) and part.text[-1].isalnum() else ""
+            said.append(part.statement(after=previous) + ending)
+            previous = part.text
+        return " ".join(said)
 
 
 def _stems(text: str) -> set[str]:

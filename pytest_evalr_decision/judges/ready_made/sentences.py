@@ -16,14 +16,16 @@ BULLET = re.compile(r"^(?:[-*+\u2022>]|#+|\d\d?[.)])\s+")
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
 """Chinese and Japanese have no spaces, so there each character counts as one."""
 
-_FEWEST_WORDS = 3
+FEWEST_WORDS = 3
+LONGEST_SENTENCE = 400
+"""In characters."""
 
 
 def words(text: str) -> list[str]:
     return _WORD.findall(text.casefold())
 
 
-def sentences(text: str, longest: int) -> list[str]:
+def sentences(text: str, longest: int, fewest: int = FEWEST_WORDS) -> list[str]:
     """The text's sentences, with no word left out. One of over `longest` characters is cut between words.
 
     What says nothing by itself, such as `Sure!` or a line that ends in a colon, stays with the sentence after it.
@@ -34,10 +36,10 @@ def sentences(text: str, longest: int) -> list[str]:
         end = stop.end()
         count += len(words(text[checked:end]))
         checked, ending = end, text[max(start, end - 12) : end]
-        if count >= _FEWEST_WORDS and not (ending.rstrip("* \r\n").endswith(":") or _is_abbreviation(text, end)):
+        if count >= fewest and not (ending.rstrip("* \r\n").endswith(":") or _is_abbreviation(text, end)):
             spans.append((start, end))
             start, count = end, 0
-    if spans and count + len(words(text[checked:])) < _FEWEST_WORDS:
+    if spans and count + len(words(text[checked:])) < fewest:
         start = spans.pop()[0]
     whole = (BULLET.sub("", text[first:last].strip()) for first, last in [*spans, (start, len(text))])
     piece = re.compile(rf"\S.{{0,{longest - 1}}}(?!\S)|\S{{{longest}}}", re.DOTALL)

@@ -1,15 +1,15 @@
-"""Telling what claims nothing in an English answer: greetings, thanks, apologies, offers, questions and headings.
+"""Telling what claims nothing in an English answer: greetings, thanks, apologies, offers and questions.
 
 A model cannot be asked, since it takes "Sorry, we pay in gold" for small talk too. So a clause must have one of a few
 forms, and hardly a word beyond those of courtesy. Whatever is in doubt is a claim.
 """
 
 import re
-from collections.abc import Callable
 
+from .passages import Source
 from .sentences import BULLET, words
 
-_COURTESY = frozenset(
+COURTESY = frozenset(
     """
     a an the any anything some something this that these those it i me my we us our you your there here s m d ll re ve
     is are be been was have having has had do does did can could would will may should shall to for about with of on in
@@ -22,7 +22,9 @@ _COURTESY = frozenset(
     caused happened day time great good nice wonderful happy glad useful make makes sense tried using mean start
     through walk found things summary overview brief quick short concise key main points steps options following
     context source sources document documents text passage article given above regarding into goes works mix delay
-    wait order number name account future proceed providing requests ready one
+    wait order number name account future proceed providing requests ready one concern request inquiry situation
+    completely totally sharing feel upsetting disappointing disappointment then able better identify locate verify
+    from covering core pieces solely based
     """.split()  # noqa: SIM905
 )
 _BY_ITSELF = re.compile(
@@ -32,6 +34,13 @@ _BY_ITSELF = re.compile(
     r"|(?:best|kind|warm) (?:regards|wishes)|take care|got it|good luck"
     r"|in (?:short|summary|conclusion)|to (?:sum up|summari[sz]e)"
     r"|(?:key |main |next )?(?:summary|overview|answer|note|conclusion|points|takeaways|steps|options|details)"
+    r"|(?:(?:thanks|thank you)(?: again| so much)? for (?:choosing|contacting|calling|using|(?:shopping|flying) with)"
+    r"|welcome to) \w+(?: support| airlines| today)?"
+    r"|(?:please |just )?(?:let (?:me|us) know|tell me) if (?:that|this|it|anything|the (?:issue|problem)|you)"
+    r"(?: still)? (?:(?:does|do|did|is)(?:n t| not) (?:work|help|clear)|is unclear|persists|continues|happens again"
+    r"|get stuck|run into (?:any )?(?:issues|problems|trouble))(?: for you)?"
+    r"|(?:here i?s|this is) (?:an?|the|my) (?:\w+ )?summary(?: of the (?:\w+ )?(?:article|passage|text|news|story))?"
+    r"(?: (?:with)?in (?:\w+ ){1,3}(?:words|sentences))?"
 )
 _I = r"(?:(?:i|we) (?:(?:a?m|a?re|d be|would be|ll be|will be) )?)?(?:(?:so|very|really|truly|sincerely|always) )?"
 _OPENING = re.compile(
@@ -49,15 +58,15 @@ _OFFER = re.compile(
     r"|(?:how|what) about)\b"
 )
 _QUESTION = re.compile(r"(?:(?:can|could|would|do|did|have|are) you|does (?:this|that)|what|which|when|where|how)\b")
-_REQUEST = re.compile(r"(?:(?:please|could you please) )?let (?:me|us) know (?:which|what|how)\b")
+_REQUEST = re.compile(
+    r"(?:(?:please|could you please) )?(?:let (?:me|us) know|tell me) (?:which|what|how|your)\b"
+    r"|(?:please|kindly) (?:share|provide|confirm|give me)(?: me with| us with)? (?:your|more)\b"
+)
 _TAKES_FOR_GRANTED = re.compile(
     r"\b(?:you (?:know|hear|heard|aware|reali[sz]e|remember|believe|notice)|since|because|given|after|why|t|not)\b"
     r"|\w(?<!does) (?:that|who) \w+ \w"
 )
 _ANSWERED = re.compile(r"\?\W{0,9}(?:yes|no|sure|of course|absolutely|certainly)\b", re.IGNORECASE)
-_HEADING = re.compile(r"^(?:#+ .*|\*\*[^*\n]*\w\*\*[ \r]*)$", re.MULTILINE)
-_IN_A_HEADING = frozenset("a an the your our and of for about how what to long much it".split())  # noqa: SIM905
-_ASSERTING = frozenset("is are was can cannot will must have has do does not no never only".split())  # noqa: SIM905
 _MOST_TOPIC_WORDS = 3
 
 _CLAUSE = re.compile(r".+?(?:[.!?,;:]+[*_]*\s+|\n\s*|\s*\u2014\s*|\s[-\u2013]\s|$)", re.DOTALL)
@@ -66,26 +75,30 @@ _CONDITION = re.compile(r"(?:if|should)\b", re.IGNORECASE)
 _JOINT = re.compile(r"^(?:but|and|so)\s+", re.IGNORECASE)
 
 
-def claims(answer: str, sentences: list[str], in_source: Callable[[str], bool]) -> list[str]:
-    """The answer's sentences, less the small talk that they begin and end with, and those that are nothing else."""
-    answers_itself = _ANSWERED.search(answer)
-    headings = {tuple(words(line)) for line in _HEADING.findall(answer)}
+def answers_itself(answer: str) -> bool:
+    """Whether its questions may be rhetorical: `Is it free? Yes!`"""
+    return _ANSWERED.search(answer) is not None
+
+
+def less_small_talk(sentence: str, source: Source, *, rhetorical: bool = False) -> str:
+    """The sentence without the small talk that it begins and ends with, which may be all of it."""
 
     def is_claim(clause: str) -> bool:
         said = _JOINT.sub("", " ".join(words(clause)))
         asks = clause.rstrip("*_ \r\n").endswith("?")
-        if any(map(str.isdigit, said)) or (asks and answers_itself):
+        if (any(map(str.isdigit, said)) and not said.endswith((" words", " sentences"))) or (asks and rhetorical):
             return True
-        return not (_is_courtesy(said, in_source) or ((asks or _REQUEST.match(said)) and _only_asks(said, in_source)))
+        return not (_is_courtesy(said, source) or ((asks or _REQUEST.match(said)) and _only_asks(said, source)))
 
-    found = []
-    for sentence in sentences:
-        if (said := tuple(words(sentence))) in headings and _only_names(said, in_source):
-            continue
-        clauses = _CLAUSE.findall(sentence)
-        if kept := [index for index, clause in enumerate(clauses) if is_claim(clause)]:
-            found.append(_between(clauses, kept[0], kept[-1]))
-    return found
+    clauses = _CLAUSE.findall(sentence)
+    kept = [index for index, clause in enumerate(clauses) if is_claim(clause)]
+    return _between(clauses, kept[0], kept[-1]) if kept else ""
+
+
+def topic(small_talk: str) -> str:
+    """What the next sentence's `it` may be, as in `Thanks for asking about the Basic plan`."""
+    found = _TOPIC.search(" ".join(words(small_talk)))
+    return found[2] if found and found[1] != "for" and not COURTESY.issuperset(found[2].split()) else ""
 
 
 def _between(clauses: list[str], first: int, last: int) -> str:
@@ -98,30 +111,26 @@ def _between(clauses: list[str], first: int, last: int) -> str:
     return _JOINT.sub("", BULLET.sub("", claim)) if first else claim
 
 
-def _is_courtesy(said: str, in_source: Callable[[str], bool]) -> bool:
+def _is_courtesy(said: str, source: Source) -> bool:
     """It may end in a topic that the source names, but a condition's topic is part of a claim."""
+    if not said or _BY_ITSELF.fullmatch(said):
+        return True
     if not (opening := _OPENING.match(said)):
-        return not said or _BY_ITSELF.fullmatch(said) is not None
+        return False
     rest = said[opening.end() :]
-    topic = None if _CONDITION.match(said) else _TOPIC.search(rest)
-    if topic and not (topic[1] == "for" and opening[0].endswith(" to")):  # "Feel free to ask for a refund" allows it.
-        rest = " ".join([rest[: topic.start()], *(word for word in topic[2].split() if not in_source(word))])
-    return _COURTESY.issuperset(rest.split())
+    about = None if _CONDITION.match(said) else _TOPIC.search(rest)
+    # "Feel free to ask for a refund" allows one, and "Thanks for your payment" says that there was one.
+    if about and not (about[1] == "for" and re.search(r" to$|thank", opening[0])):
+        rest = " ".join([rest[: about.start()], *(word for word in about[2].split() if not source.has(word))])
+    return COURTESY.issuperset(rest.split())
 
 
-def _only_asks(said: str, in_source: Callable[[str], bool]) -> bool:
+def _only_asks(said: str, source: Source) -> bool:
     """An offer implies that the thing is to be had, so the source must name it. A question may have one new word."""
     offer = _OFFER.match(said)
     if not (asks := offer or _REQUEST.match(said) or _QUESTION.match(said)) or _TAKES_FOR_GRANTED.search(said):
         return False
-    topic = [word for word in said[asks.end() :].split() if word not in _COURTESY]
-    new = sum(not in_source(word) for word in topic)
+    named = [word for word in said[asks.end() :].split() if word not in COURTESY]
+    new = sum(not source.has(word) for word in named)
     most, most_new = (_MOST_TOPIC_WORDS, 0) if offer else (2 * _MOST_TOPIC_WORDS, 1)
-    return len(topic) <= most and new <= most_new
-
-
-def _only_names(heading: tuple[str, ...], in_source: Callable[[str], bool]) -> bool:
-    """Whether it names a topic of the source, and says nothing about it."""
-    topic = [word for word in heading if word not in _IN_A_HEADING]
-    known = all(word.isalpha() and (word in _COURTESY or in_source(word)) for word in topic)
-    return known and len(topic) <= _MOST_TOPIC_WORDS and _ASSERTING.isdisjoint(topic)
+    return len(named) <= most and new <= most_new
