@@ -158,7 +158,6 @@ def _labelling(pages: Sequence[Path], rounds: int) -> list[float]:
             with browser.new_page() as tab:
                 started = time.perf_counter()
                 tab.goto(page.as_uri())
-                tab.wait_for_selector("#count:not(:empty)")
                 with tab.expect_download():
                     for key in [*"yyy" * 2, "Control+s"]:
                         tab.keyboard.press(key)

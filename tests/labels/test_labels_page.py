@@ -53,14 +53,10 @@ class Person:
         page.on("pageerror", lambda error: self.events.append(str(error)))
         page.on("request", lambda request: request.url == path.as_uri() or self.events.append(request.url))
         page.goto(path.as_uri())
-        return self._started()
+        return self
 
     def reload(self):
         self.page.reload()
-        return self._started()
-
-    def _started(self):
-        self.page.wait_for_selector("#count:not(:empty)", state="attached")
         return self
 
     def close(self):
@@ -225,24 +221,20 @@ def test_the_answers_are_not_looked_for_while_chromium_could_still_drop_them(per
     ann = person(queue(["one", "two"])).press("y")
     ann.page.add_init_script("""
         window.order = [];
-        const { get } = Object.getOwnPropertyDescriptor(window, "localStorage"), { open } = IDBFactory.prototype;
+        const { get } = Object.getOwnPropertyDescriptor(window, "localStorage"), { createObjectURL } = URL;
         const listen = addEventListener;
         Object.defineProperty(window, "localStorage", { get: () => (order.push("localStorage"), get.call(window)) });
         window.addEventListener = (type, ...rest) => (type === "storage" && order.push(type), listen(type, ...rest));
-        IDBFactory.prototype.open = (name) => {
-          const opening = open.call(indexedDB, name);
-          opening.addEventListener("success", () => order.push("IndexedDB"));
-          return opening;
-        };
+        URL.createObjectURL = (blob) => (order.push("waiting"), createObjectURL(blob));
     """)
     assert ann.reload().text("#count") == "1 of 2 labelled"
-    assert ann.page.evaluate("[...new Set(order)]") == ["IndexedDB", "storage", "localStorage"]
+    assert ann.page.evaluate("[...new Set(order)]") == ["waiting", "storage", "localStorage"]
 
 
 def test_a_browser_with_no_indexeddb_says_so_and_still_saves(person, queue):
     ann = person(queue(["one"]))
     ann.page.add_init_script("delete window.indexedDB")
-    assert "cannot keep" in ann.reload().text("#alert")
+    assert ann.reload().text("#alert:visible").startswith("This browser cannot keep")
     assert len(loaded(ann.press("y").save())) == 1
 
 

@@ -6,6 +6,10 @@ const form = JSON.parse($("form").textContent);
 const rows = new Map([...document.querySelectorAll("script[data-id]")].map((row) => [row.dataset.id, row]));
 const ids = [...rows.keys()];
 
+// Chromium gives a page that asks for localStorage before the browser's main process has heard of that page an empty one,
+// which keeps nothing and says nothing. Making an object URL waits for that process.
+URL.revokeObjectURL(URL.createObjectURL(new Blob()));
+
 // Answers go in localStorage, which is written at once. There is a key for each output, so two tabs cannot undo each
 // other. The outputs themselves are too large for it, and go in IndexedDB in case a newer queue no longer has them.
 const PREFIX = `evalr/${form.key}/`;
@@ -49,9 +53,7 @@ const database = (async () => {
   opening.onupgradeneeded = () => opening.result.createObjectStore("lines");
   return finished(opening);
 })();
-// Nothing may touch localStorage, or listen to it, before this. Chromium gives a page that asks too early in its loading
-// an empty one that keeps nothing, and says nothing. IndexedDB answers only once that moment has passed.
-await database.catch(warnForgetful);
+database.catch(warnForgetful);
 
 function inDatabase(mode, ask) {
   return database.then((open) => finished(ask(open.transaction("lines", mode).objectStore("lines")))).catch(warnForgetful);
