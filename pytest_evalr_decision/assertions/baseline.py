@@ -61,9 +61,8 @@ def hold_to_baseline(
         elif not writing:
             gate.lines.append(f"There is no baseline to compare with. Run {UPDATE} and commit it.")
     else:
-        cases = {ids.get(name, name): case for name, case in stored.cases.items()}
-        before = stored._replace(cases=with_new_names(cases, run.cases))
-        comparison = compare(before.cases, run.cases)._replace(added=sorted(run.cases.keys() - cases))
+        before = stored._replace(cases={ids.get(name, name): case for name, case in stored.cases.items()})
+        before, comparison = _compared(before, run)
         standing = Standing(before, run, comparison, names, "case" if gate.record["gate"] == "pass rate" else "row")
         after = _updated(standing, accepting=accepting) if updating else None
         passed = after is not None or not (comparison.change != "no change" or standing.has_lost_cases)
@@ -81,6 +80,15 @@ def hold_to_baseline(
         held = comparison if comparison and after is not run else compare(run.cases, run.cases)
         gate.record["detectable_drop"] = held.detectable_drop
     return comparison
+
+
+def _compared(before: Baseline, run: Baseline) -> tuple[Baseline, Comparison]:
+    """The run beside its baseline or, if that shows a drop which new names would hide, beside it under those names."""
+    comparison, renamed = compare(before.cases, run.cases), with_new_names(before.cases, run.cases)
+    is_in_doubt = comparison.change != "worse" and renamed != before.cases
+    if is_in_doubt and (as_renamed := compare(renamed, run.cases)).change == "worse":
+        return before._replace(cases=renamed), as_renamed._replace(added=comparison.added)
+    return before, comparison
 
 
 def _updated(standing: Standing, *, accepting: bool) -> Baseline | None:

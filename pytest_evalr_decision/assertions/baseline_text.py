@@ -73,7 +73,8 @@ class Standing(NamedTuple):
             said = f"The gain was stored: {self._tally()}. These keep their results, so that small losses add up"
             return [f"{said}: {listed(self._named(kept), 20)}.", *self._lists()]
         if not found.shared:
-            return [f"The baseline has no {self.noun}. Run {UPDATE} and commit it."]
+            what = "field" if self.before.cases.keys() & self.run.cases.keys() else self.noun
+            return [f"The baseline shares no {what} with this run. If that is meant, run {UPDATE}.", *self._lists()]
         if found.change != "no change":
             cure = f"Run {UPDATE} and commit it, so that the gain cannot be lost unnoticed."
             if found.change == "worse":

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from statistics import fmean
 
-from ..stats.scores import Case, credit, pass_rate
+from ..stats.scores import Case, credit
 
 _Cases = Mapping[str, Case]
 
@@ -16,14 +16,12 @@ _LIKENESSES: tuple[Callable[[Case], Hashable], ...] = (
 
 
 def with_new_names(before: _Cases, run: _Cases) -> dict[str, Case]:
-    """The stored cases, and what to hold each new case or field to that took the place of one."""
-    cases = {name: _with_new_fields(case, run[name]) if name in run else case for name, case in before.items()}
-    for old, new in _pairs(before, run):
-        was, now = _with_new_fields(before[old], run[new]), run[new]
-        fell = any(_worth(now.only([field])) < _worth(was.only([field])) for field in now.scores.keys() & was.scores)
-        # It may as well be another case, so it is taken for a loss but never for a gain.
-        cases[new] = was if fell else now
-    return cases
+    """The stored cases, and again under its name for each case or field that took the place of one.
+
+    That is a guess, so it is only compared with, and never stored.
+    """
+    names = {name: name for name in before.keys() & run} | {new: old for old, new in _pairs(before, run)}
+    return {**before, **{new: _with_new_fields(before[old], run[new]) for new, old in names.items()}}
 
 
 def _with_new_fields(old: Case, new: Case) -> Case:
@@ -34,20 +32,21 @@ def _with_new_fields(old: Case, new: Case) -> Case:
 
 
 def _pairs(before: _Cases, run: _Cases) -> Iterator[tuple[str, str]]:
-    """By their outputs, then within their tags, then as they are left: the best that went, the worst that came."""
+    """By their outputs, then within their tags, then as they are left: each in order from the worst to the best."""
     gone, came = before.keys() - run, run.keys() - before
-    if not (gone and came):
-        return
-    failing = 1 - pass_rate(before.values())
-    for likeness in _LIKENESSES:
+    for likeness in _LIKENESSES if gone and came else ():
         went = _alike(gone, before, likeness)
         for mark, new in _alike(came, run, likeness).items():
-            # Of those that can only be new, as many may fail as failed before.
-            excused = round(max(len(new) - len(went[mark]), 0) * failing)
-            for pair in zip(went[mark][-len(new) :], new[excused:], strict=False):
+            count = min(len(went[mark]), len(new))
+            for pair in zip(_spread(went[mark], count), _spread(new, count), strict=True):
                 gone.remove(pair[0])
                 came.remove(pair[1])
                 yield pair
+
+
+def _spread(names: list[str], count: int) -> list[str]:
+    """So many of them, at even steps, so that they fail about as often as all do."""
+    return [names[(2 * step + 1) * len(names) // (2 * count)] for step in range(count)]
 
 
 def _alike(names: set[str], cases: _Cases, likeness: Callable[[Case], Hashable]) -> dict[Hashable, list[str]]:

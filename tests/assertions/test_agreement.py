@@ -239,4 +239,4 @@ def test_a_baseline_catches_rows_that_became_wrong_or_unsure(project):
     project.labels(rows[:60] + [row | {"id": f"new-{row['id']}"} for row in rows[60:]])
     project.run().stdout.fnmatch_lines(["*Gone since the baseline: 40 rows*"])
     project.labels([row | {"id": f"new-{row['id']}"} for row in rows])
-    project.run().stdout.fnmatch_lines(["*Gone since the baseline: 100 rows*"])
+    project.run().stdout.fnmatch_lines(["*shares no row*"])

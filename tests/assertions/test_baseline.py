@@ -128,6 +128,13 @@ def test_a_tag_counts_until_an_update_has_passed_it(project, run):
     assert "billing" not in project.read(SNAPSHOT)
 
 
+def test_a_case_that_takes_the_place_of_another_is_stored_with_its_own_result(project, run):
+    run(UPDATE)
+    run(UPDATE, bad=[0, 1], renamed=[0, 1]).assert_outcomes(passed=1)
+    assert '"new-0": {"passed": "0/1"' in project.read(SNAPSHOT)
+    run(bad=[0, 1], renamed=[0, 1]).stdout.fnmatch_lines(["*no change in 20 shared cases*"])
+
+
 def test_renaming_hides_no_drop(project, run):
     run(UPDATE)
     stored = project.read(SNAPSHOT)
@@ -137,9 +144,6 @@ def test_renaming_hides_no_drop(project, run):
     run(UPDATE, bad=range(8), fields=["resolved"]).assert_outcomes(failed=1)
     assert project.read(SNAPSHOT) == stored
 
-    run(UPDATE, bad=range(4), renamed=list(range(4))).assert_outcomes(passed=1)
-    assert '"case-0"' not in project.read(SNAPSHOT)
-    run(UPDATE, bad=range(8), renamed=list(range(8))).assert_outcomes(failed=1)
     run(UPDATE, ACCEPT, bad=range(8), renamed=list(range(8))).assert_outcomes(passed=1)
     run(bad=range(8)).stdout.fnmatch_lines(["E*Gone since the baseline: 8 cases*"])
     run(UPDATE, bad=range(8)).assert_outcomes(passed=1)
@@ -149,13 +153,12 @@ def test_renaming_hides_no_drop(project, run):
     ("gone", "came", "broken"),
     [
         ("ppppff", "pfpfpp", 0),
-        ("ffffff", "pppppp", 0),
-        ("pppfff", "fff", 3),
+        ("pppfff", "fff", 2),
         ("pp", "ffppp", 1),
-        ("p", "ffff" + "p" * 17, 0),
+        ("p", "fppppp", 0),
     ],
 )
-def test_cases_that_came_are_held_to_those_that_went_but_may_fail_as_often_as_the_rest(gone, came, broken):
+def test_cases_that_came_are_held_to_those_that_went_as_a_fair_share_of_them(gone, came, broken):
     def cases(prefix, results):
         return {f"{prefix}{n}": Case({"polite": [result == "p"]}) for n, result in enumerate(results)}
 
