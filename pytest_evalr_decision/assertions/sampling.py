@@ -112,6 +112,8 @@ def _finishing(jobs: Sequence[Callable[[], _Result]], concurrency: int) -> Itera
     pool = ThreadPoolExecutor(concurrency, "evalr-sample")
     try:
         for future in as_completed([pool.submit(copy_context().run, job) for job in jobs]):
+            if future.exception() is not None:
+                pool.shutdown(cancel_futures=True)  # Or a job that is under way would fail a later test.
             yield future.result()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)

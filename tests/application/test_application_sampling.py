@@ -37,6 +37,21 @@ async def test_asample_uses_the_tests_own_loop():
     assert await asample(loop, {"a": 1}) == {"a": Samples([asyncio.get_running_loop()])}
 
 
+def test_a_case_that_ends_the_test_leaves_no_other_running():
+    both_started, returned, done = threading.Barrier(2), threading.Event(), []
+
+    def app(number):
+        both_started.wait()
+        if number == 1:
+            pytest.fail("No recording")
+        done.append(not returned.wait(0.2))
+
+    with pytest.raises(pytest.fail.Exception, match="No recording"):
+        sample(app, CASES)
+    returned.set()
+    assert done == [True]
+
+
 def test_as_many_run_at_once_as_asked():
     together = threading.Barrier(3, timeout=60)
 
