@@ -1,6 +1,7 @@
 """From a path to examples."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -34,8 +35,12 @@ def load(paths: Sequence[Path], columns: Columns, encoding: str | None) -> Loade
     names = [path.name for path in paths]
     files = [_load(path, columns, encoding, full_name=names.count(path.name) > 1) for path in paths]
     found = tuple(path for file in files for path in file.paths)
-    if not 0 < len(found) == len(set(found)):
-        raise InvalidUse(f"A list of labels files names each person's file once, and this is [{listed(paths)}].")
+    # A browser numbers a file that is saved again, and both copies would count as people.
+    if not 0 < len(found) == len({re.sub(r" ?\(\d+\)(?=\.\w+$)", "", str(path)) for path in found}):
+        raise InvalidUse(
+            f"A list of labels files names each person's file once, and this is [{listed(paths)}]. Keep the newest "
+            "copy of each, under a name of its own."
+        )
     if len(files) == 1:
         return files[0]
     examples = joined([file.examples for file in files], columns.verdict_type)

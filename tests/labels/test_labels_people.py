@@ -152,3 +152,14 @@ def test_a_public_set_with_its_own_words_loads_as_it_is(shared_data, name, refus
         values={"refuses": {"1_full_compliance": False, "2_full_refusal": True, "3_partial_refusal": True}},
     )
     assert (len(dataset), sum(example.labels["refuses"] for example in dataset)) == (250, refusals)
+
+
+def test_a_browsers_second_copy_of_a_file_is_no_second_person(tmp_path):
+    class Polite(BaseModel):
+        polite: bool
+
+    paths = [tmp_path / "labels.ann.csv", tmp_path / "labels.ann (1).csv"]
+    for path in paths:
+        path.write_text("input,polite\nHello,yes\n")
+    with pytest.raises(InvalidUse, match="each person's file once"):
+        Dataset.load(paths, verdict_type=Polite)
