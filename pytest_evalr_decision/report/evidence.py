@@ -20,7 +20,7 @@ _Reason = tuple[str, str]
 
 _MISSING = ("recording", "Run `pytest --evalr-record` and commit the cassettes.")
 _NOT_JUDGED = ("not judged", "A judgement could not be made. The test's message says why, and what to do.")
-_UNREADABLE = ("label", "The labels cannot be read. The test's message names the line.")
+_UNREADABLE = ("label", "The labels cannot be read. The test's message says why.")
 _TOO_FEW = ("label", "There are too few labels to tell whether the judge is good. Label more outputs.")
 _DOUBTED = (
     "label",
@@ -28,9 +28,10 @@ _DOUBTED = (
     "labels. If they are right, the judge is at fault.",
 )
 _FAILED_GATE = ("judge", "The judge failed its gate: it is not close enough to the labels to be trusted.")
+_NOT_CALIBRATED = ("judge", "The judge could not be calibrated. The test's message says why, and what to do.")
 _AGAINST_LABEL = ("judge", "This very output is labelled as the test expects, so the judge or that label is wrong.")
 _CHANGED = ("judge", "The judge has changed since the baseline was stored, so the application may not have.")
-_UNSURE = ("judge", "The judge is unsure. Make the question more specific, add a fallback, or label such outputs.")
+_UNSURE = ("judge", "The judge is unsure. Make the question more specific, or see what else the test's message offers.")
 _UNLABELLED = (
     "unchecked judge",
     "Read the output: if it really is bad, fix the application. With no labels, nothing shows that the judge is right.",
@@ -48,7 +49,7 @@ _PLAINLY = ("application", "Outputs are empty, or fail the test's own check=. No
 _BASELINE = ("baseline", "The baseline is missing or out of date. The test's message gives the command to store it.")
 _OTHER = ("other", "No judgement failed. See pytest's message.")
 
-_BY_ERROR = {"MissingRecording": _MISSING, "InvalidLabels": _UNREADABLE, "CalibrationError": _FAILED_GATE}
+_BY_ERROR = {"MissingRecording": _MISSING, "InvalidLabels": _UNREADABLE, "CalibrationError": _NOT_CALIBRATED}
 _BY_ERROR |= dict.fromkeys(
     ("SecretFound", "ServiceError", "InvalidAnswer", "InvalidInput", "BrokenFile", "StaleThresholds"), _NOT_JUDGED
 )
