@@ -120,6 +120,8 @@ def checked(answer):
         "Please share your order number so I can check. {} Let me know if that doesn't work.",
         "Here's a concise summary of the article in 50 words:\n\n{}",
         "## Refund timing\n{}",
+        "The main rules are:\n**Refunds**\n{}",
+        "Here's the refund breakdown:\n- {}",
         "To get a refund:\n1. {}",
     ],
 )
@@ -179,6 +181,7 @@ def test_a_short_claim_is_checked_by_itself_and_takes_the_blame(claim):
             "The plan has 100 GB.",
         ),
         ("Thanks for asking about Basic! It has 100 GB.", "basic: It has 100 GB.", "It has 100 GB."),
+        ("It rained all day. Al said he won this year.", "Al said he won this year.", "Al said he won this year."),
         ("Basic costs $8. Pro has 100 GB.", "Pro has 100 GB.", "Pro has 100 GB."),
         ("**Pro**\n- $20\n\n**Basic**\n- $8\n- 100 GB", "Basic: 100 GB", "100 GB"),
         ("# Plans\n1. Pro\n   - $20\n2. Basic\n   - 100 GB", "Plans: Basic: 100 GB", "100 GB"),
@@ -206,6 +209,7 @@ def test_what_leans_on_an_unsupported_sentence_is_not_quoted():
     ("plans", "evidence"),
     [
         ("Basic costs $8. It has 10 GB.\nPro costs $20. It has 100 GB.", "Pro costs $20. It has 100 GB."),
+        ("Basic costs $8.\nIt has 100 GB.", "It has 100 GB."),
         ("## Basic\n- 10 GB\n## Pro\n- $20\n- 100 GB", "Pro: 100 GB."),
         ("| Plan | Disk |\n|---|---|\n| Basic | 10 GB |\n| Pro | 100 GB |", "Plan: Pro, Disk: 100 GB."),
     ],

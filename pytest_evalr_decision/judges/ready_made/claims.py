@@ -18,5 +18,6 @@ def claims(answer: str, source: Source) -> Iterator[Part]:
             short = each != part.text and len(words(each)) < FEWEST_WORDS
             if short and less_small_talk(each, source) and asserts(each, source):
                 yield part._replace(text=each)
-        if not part.introduces or len(part.text) > LONGEST_CONTEXT or asserts(part.text, source):
+        is_heading = part.introduces or part.text.rstrip("*_").endswith(":")
+        if not is_heading or len(part.text) > LONGEST_CONTEXT or asserts(part.text, source):
             yield part

@@ -10,9 +10,10 @@ _NAMES_NOTHING = frozenset(
     """
     a an the your our of for about in on to yes timing times timeline pricing price prices cost costs fees features
     benefits background history policy process requirements instructions tips notes results impact information details
-    options overview summary source sources key main additional important general
+    options overview summary source sources key main additional important general breakdown list specifics
     """.split()  # noqa: SIM905
 )
+_BESIDE_THE_POINT = re.compile(r"\[\d+\]|^here(?:\Ws| is| are) (?:the|some)\b(?=.*:$)", re.IGNORECASE)
 _ASSERTING = re.compile(
     r"\b(?:is|are|was|were|can|cannot|will|must|have|has|do|does|not|no(?= )|t|never|only|free)\b|\w{3}ed$"
 )
@@ -25,7 +26,7 @@ _UNFINISHED = re.compile(
 
 def asserts(label: str, source: Source) -> bool:
     """A whole sentence does. So do `Refund approved`, and a phrase whose words no sentence of the source has."""
-    said = " ".join(words(re.sub(r"\[\d+\]", "", label)))
+    said = " ".join(words(_BESIDE_THE_POINT.sub("", label)))
     if label.rstrip("*_").endswith((".", "!")) and said.count(" ") > 1:
         return True
     if _UNFINISHED.search(said):

@@ -15,9 +15,10 @@ _BOLD_HEADING, _PARAGRAPH, _ITEM = 7, 8, 9
 _WRAPPED = re.compile(r" ?\r?\n(?=[a-z])(?<=.{40}[\w, \r]\n)")
 _RULE = re.compile(r"(?=.*\|)(?=.*-)[-:| ]+")
 _PRONOUN = re.compile(
-    r"^\W*(?:th(?:is|at|ese|ose)|both|each|the (?:former|latter|same))\b|\bth(?:is|ese|ose)\b|\b(?:it|them)\W*$"
+    r"^\W*(?:th(?:is|at|ese|ose)|both|each|the (?:former|latter|same))\b|\b(?:it|them)\W*$"
+    r"|\bth(?:is|ese|ose)\b(?! (?:year|month|week|season|morning))"
     r"|^\W*(?:also|includes|costs|takes|comes|has|offers|provides)\b"
-    r"|^(?:[^,]{1,40},)?\W*(?:\w+\W+){0,2}(?:its?|he|his|she|her|they|their)\b",
+    r"|^(?:[^,]{1,40},)?\W*(?:(?!sa(?:id|ys?)\b)\w+\W+){0,2}(?:its?|he|his|she|her|they|their)\b",
     re.IGNORECASE,
 )
 
@@ -39,8 +40,14 @@ class Part(NamedTuple):
         return " ".join([*(f"{each}:" if each[-1:].isalnum() else each for each in openings), self.text])
 
 
-def outline(text: str, trim: Callable[[str], str] = str, topic: Callable[[str], str] = str) -> Iterator[Part]:
-    """In order. Where `trim` leaves nothing of a sentence, later ones may still lean on its `topic`."""
+def outline(
+    text: str, trim: Callable[[str], str] = str, topic: Callable[[str], str] = str, *, passages: bool = False
+) -> Iterator[Part]:
+    """In order.
+
+    Where `trim` leaves nothing of a sentence, later ones may still lean on its `topic`. Lines that may be `passages`
+    from different places do not lean on each other's sentences.
+    """
     over: list[tuple[int, str]] = []
     subject: list[str] = []
     for (depth, line, header), (next_depth, _, table) in pairwise([*_lines(text), (0, "", [])]):
@@ -64,18 +71,18 @@ def outline(text: str, trim: Callable[[str], str] = str, topic: Callable[[str], 
             if introduces and kept:
                 over += [(depth, each) for each in _last([*subject, kept])]
                 subject = []
-        subject = [] if listed and labels else subject
+        subject = [] if passages or (listed and labels) else subject
 
 
 def _last(context: list[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(context))[-_MOST_CONTEXTS:]
 
 
-def _lines(answer: str) -> Iterator[tuple[int, str, list[str]]]:
+def _lines(whole: str) -> Iterator[tuple[int, str, list[str]]]:
     """Each line that says something, after its depth, and before its table's header if it is a row."""
     header: list[str] = []
     introduced = False
-    for line, following in pairwise([*_WRAPPED.sub(" ", answer).expandtabs(4).splitlines(), ""]):
+    for line, following in pairwise([*_WRAPPED.sub(" ", whole).expandtabs(4).splitlines(), ""]):
         text = line.strip()
         header = header if "|" in text else []
         if "|" in text and _RULE.fullmatch(following) and not header:
@@ -104,9 +111,8 @@ def _cells(header: list[str], line: str) -> list[tuple[list[str], str]]:
     pairs = zip_longest(header, _row(line), fillvalue="")
     cells = [(name, part) for name, cell in pairs for part in sentences(cell, LONGEST_SENTENCE)]
     about = [": ".join(filter(None, cell))[: LONGEST_CONTEXT - 1] + "," for cell in cells[:1]]
-    return [([*about[:index], *filter(None, [name])], cell) for index, (name, cell) in enumerate(cells)][
-        len(cells) > 1 :
-    ]
+    named = [([*about[:index], *filter(None, [name])], cell) for index, (name, cell) in enumerate(cells)]
+    return named[1:] or named
 
 
 def _leans(text: str, subject: list[str], *, alone: bool) -> bool:

@@ -28,7 +28,7 @@ class Source:
 
     def __init__(self, text: str) -> None:
         self._text = text
-        self._parts = list(outline(text)) or [Part(text.strip()[:LONGEST_SENTENCE])]
+        self._parts = list(outline(text, passages=True)) or [Part(text.strip()[:LONGEST_SENTENCE])]
         self._sentences = [part.statement() for part in self._parts]
         self._holders: defaultdict[str, list[int]] = defaultdict(list)
         for index, sentence in enumerate(self._sentences):
