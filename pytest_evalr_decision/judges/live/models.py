@@ -19,8 +19,7 @@ from ..chat.model import unwrapped
 from ..chat.votes import VotesDecisionModel
 
 _NO_JUDGE = (
-    "The judge is TypeSafe's Jev, which has no key here. "
-    "Name another in pytest.ini (or give --evalr-model in every run), then record again: "
+    "It has no key. Name another judge in pytest.ini (or give --evalr-model in every run), then record again: "
     "(1) a language model that you already use, as in `evalr_model = ollama:llama3.2` or openai:gpt-4.1-mini; "
     f"(2) a small model on this machine, with the `local` extra and `evalr_model = {RECOMMENDED_LOCAL_MODEL}`; "
     "(3) or keep Jev, and set TYPESAFE_API_KEY"
