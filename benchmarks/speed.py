@@ -41,9 +41,14 @@ def peers(rounds: int) -> None:
 
 
 def scale(rounds: int) -> None:
-    single = {"one empty": Job(suites.empty(1)), "one replayed": Job(suites.replay(1))}
-    single["one empty, plugin off"] = Job(suites.empty(1), _WITHOUT_US)
-    jobs = {"replay 1": Job(suites.replay(1))}
+    labelled = suites.labelled(1000)
+    short = {
+        "one empty, plugin off": Job(suites.empty(1), _WITHOUT_US),
+        "one empty": Job(suites.empty(1)),
+        "one replayed": Job(suites.replay(1)),
+        "one gate": Job(labelled, before=partial(suites.uncalibrate, labelled)),
+    }
+    jobs = {}
     for size in (1000, 10_000):
         jobs[f"empty {size}"] = Job(suites.empty(size))
         jobs[f"replay {size}"] = Job(suites.replay(size))
@@ -52,8 +57,8 @@ def scale(rounds: int) -> None:
             jobs[f"{name}gate {size}"] = Job(folder, before=unfit)
             jobs[f"{name}calibrate {size}"] = Job(folder, ["--evalr-calibrate"], before=unfit)
         jobs[f"pass rate {size}"] = Job(suites.variant("rate", size, "assert_pass_rate", _RATE))
-    # The single tests differ by milliseconds, which takes many rounds to see.
-    found = interleaved(single, 3 * rounds) | interleaved(jobs, max(rounds // 2, 1))
+    # A short run's time varies most, so those take many rounds.
+    found = interleaved(short, 6 * rounds) | interleaved(jobs, max(rounds // 2, 1))
 
     def row(title: str, name: str, other: str, against: str, goal: float) -> list[str]:
         ratio = found[name].seconds / found[other].seconds
@@ -74,7 +79,7 @@ def scale(rounds: int) -> None:
             row("One empty test", "one empty", "one empty, plugin off", "the plugin off", 1.02),
             row("One replayed test", "one replayed", "one empty", "one empty test", 1.35),
             row("1,000 replayed tests", "replay 1000", "empty 1000", "1,000 empty tests", 2),
-            row("A 1,000-row gate", "gate 1000", "replay 1", "one replayed test", 1.5),
+            row("A 1,000-row gate", "one gate", "one replayed", "one replayed test", 1.5),
             row("Calibrating 1,000 rows", "calibrate 1000", "gate 1000", "that gate", 2),
             row("Calibrating 10,000 rows of five fields", "five calibrate 10000", "five gate 10000", "their gate", 2),
             row("10,000 replayed tests", "replay 10000", "replay 1000", tenfold, 12),
